@@ -1,0 +1,1 @@
+"""The store: schema, migrations, named queries and the embedded server."""

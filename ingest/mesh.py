@@ -1,0 +1,76 @@
+"""Read MeSH descriptor XML."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pnrelabel.ingest.xml import Element, records, required, text
+from pnrelabel.models.errors import InputError
+from pnrelabel.models.vocabulary import Concept, Descriptor, Term
+
+# A relation describes Concept2 as seen from Concept1.
+INVERSE = {"NRW": "BRD", "BRD": "NRW"}
+
+
+def read_mesh(path: Path) -> Iterator[Descriptor]:
+    seen: set[str] = set()
+    for record in records(path, ["DescriptorRecordSet"], ["DescriptorRecord"]):
+        descriptor = _descriptor(path, record)
+        for ui in (descriptor.ui, *(concept.ui for concept in descriptor.concepts)):
+            if ui in seen:
+                raise InputError(path, f"line {record.sourceline}: {ui} is defined twice")
+            seen.add(ui)
+        yield descriptor
+    if not seen:
+        raise InputError(path, "the file holds no descriptors")
+
+
+def mesh_year(path: Path, descriptors: Iterable[Descriptor]) -> int:
+    """The file does not state its year: it is in the name, or else that of the newest descriptor."""
+    if named := re.search(r"(?<!\d)(19|20)\d\d(?!\d)", path.name):
+        return int(named[0])
+    if year := max(descriptor.established or 0 for descriptor in descriptors):
+        return year
+    raise InputError(path, "cannot tell the MeSH year; put it in the file's name, as in desc2026.xml")
+
+
+def _descriptor(path: Path, record: Element) -> Descriptor:
+    ui = required(path, record, "DescriptorUI")
+    elements = record.findall("ConceptList/Concept")
+    preferred = [required(path, e, "ConceptUI") for e in elements if e.get("PreferredConceptYN") == "Y"]
+    if len(preferred) != 1:
+        raise InputError(path, f"line {record.sourceline}: {ui} has {len(preferred)} preferred concepts, not one")
+    year = text(record.find("DateEstablished/Year")) or text(record.find("DateIntroduced/Year"))
+    return Descriptor(
+        ui=ui,
+        name=required(path, record, "DescriptorName/String"),
+        concepts=tuple(_concept(path, element, preferred[0]) for element in elements),
+        tree_numbers=tuple(filter(None, map(text, record.iterfind("TreeNumberList/TreeNumber")))),
+        established=int(year) if re.fullmatch(r"[0-9]{4}", year) else None,
+    )
+
+
+def _concept(path: Path, element: Element, preferred: str) -> Concept:
+    ui = required(path, element, "ConceptUI")
+    return Concept(
+        ui=ui,
+        name=required(path, element, "ConceptName/String"),
+        preferred=ui == preferred,
+        terms=tuple(
+            Term(required(path, term, "String"), term.get("LexicalTag"), term.get("IsPermutedTermYN") == "Y")
+            for term in element.iterfind("TermList/Term")
+        ),
+        relation=_relation(element, ui, preferred),
+        scope_note=text(element.find("ScopeNote")),
+    )
+
+
+def _relation(element: Element, ui: str, preferred: str) -> str | None:
+    for relation in element.iterfind("ConceptRelationList/ConceptRelation"):
+        name = relation.get("RelationName")
+        ends = text(relation.find("Concept1UI")), text(relation.find("Concept2UI"))
+        if name and ends == (preferred, ui):
+            return name
+        if name and ends == (ui, preferred):
+            return INVERSE.get(name, name)
+    return None
