@@ -1,14 +1,12 @@
 """Stream the records of an XML file in flat memory."""
 
-import zipfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from isal import igzip, isal_zlib
 from lxml import etree
 
+from pnrelabel.ingest.files import open_input
 from pnrelabel.models.errors import InputError
 
 ROOT_NAMES = {
@@ -28,7 +26,7 @@ Element = etree._Element
 def records(path: Path, roots: Collection[str], tags: Collection[str]) -> Iterator[Element]:
     """Yield each element named in `tags`. It is valid only until the next one is asked for."""
     try:
-        with _open(path) as file:
+        with open_input(path, "XML") as file:
             _check_root(path, file, roots)
             file.seek(0)
             parser = etree.XMLPullParser(["end"], tag=tags, resolve_entities="internal")
@@ -45,10 +43,6 @@ def records(path: Path, roots: Collection[str], tags: Collection[str]) -> Iterat
             parser.close()
     except etree.XMLSyntaxError as error:
         raise InputError(path, f"not well-formed XML, so it is cut short, damaged or not XML ({error.msg})") from None
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(path, f"the compressed file is cut short or damaged ({error})") from None
-    except OSError as error:
-        raise InputError(path, error.strerror or str(error)) from None
 
 
 def text(element: Element | None) -> str:
@@ -63,20 +57,6 @@ def required(path: Path, record: Element, child: str) -> str:
     if value := text(record.find(child)):
         return value
     raise InputError(path, f"line {record.sourceline}: <{record.tag!s}> has no {child}")
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if name.lower().endswith(".xml") and "__MACOSX" not in name]
-            if len(names) != 1:
-                raise InputError(path, f"expected one XML file in the archive, found {len(names)}")
-            with archive.open(names[0]) as file:
-                yield file
-    else:
-        with cast(IO[bytes], igzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield file
 
 
 def _check_root(path: Path, file: IO[bytes], roots: Collection[str]) -> None:
