@@ -10,13 +10,15 @@ from transformers import AutoModel, AutoTokenizer
 from pnrelabel.models.device import default_token_budget, half_dtype, length_batches, pick_device
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-MAX_TOKENS = 64
+MAX_TOKENS = 64  # the title and a sentence or two; twice as many label no better
 CHARACTERS_PER_TOKEN = 12  # generous: it only spares the tokenizer the rest of a long abstract
 
 
 class Embedder:
-    def __init__(self, name_or_folder: str = DEFAULT_EMBEDDER, device: str = "auto", max_tokens: int = MAX_TOKENS):
-        self._device = pick_device(device)
+    def __init__(
+        self, name_or_folder: str = DEFAULT_EMBEDDER, device: torch.device | None = None, max_tokens: int = MAX_TOKENS
+    ) -> None:
+        self._device = device or pick_device()
         self._max_tokens = max_tokens
         self._tokenizer = AutoTokenizer.from_pretrained(name_or_folder)
         model = AutoModel.from_pretrained(name_or_folder, dtype=half_dtype(self._device) or torch.float32)

@@ -16,7 +16,7 @@ from pnrelabel.models.label import Label
 from pnrelabel.models.signals import VERSION
 from pnrelabel.models.vocabulary import Vocabulary
 
-CUT = 0.1  # the encoder reads the pairs from this probability up
+CUT = 0.05  # the encoder reads the pairs from this probability up
 
 # MeSH's branches for elements, organic compounds, sugars and lipids. Proteins and nucleic acids are elsewhere.
 SMALL_MOLECULES = ("D01", "D02", "D03", "D04", "D09", "D10")

@@ -16,6 +16,8 @@ from pnrelabel.models.vocabulary import Concept, Term
 VERSION = 1  # raise it when a signal is added, dropped, moved or redefined
 SAMPLE_SIZE = 2000  # candidates that a profile needs at most
 MANY_HITS = 30  # a count of CO hits is clipped here, so that it means the same in a corpus of any size
+# These say more as a place among the label's candidates than as they stand.
+STANDARDISED = ("name_likeness", "text_like_likely", "headings_like_likely")
 
 Columns = dict[str, Floats]
 Rows = list[csr_array | Floats]
@@ -69,7 +71,6 @@ class Naming:
             "own_stems": self.own_stems.found(bags.stems),
             "own_stem_count": np.log1p(bags.stems.dense(self.own_stems.keys).max(axis=1, initial=0)),
             "host_in_text": self.host_stems.found(bags.stems),
-            "host_in_title": self.host_stems.found(bags.title_stems),
             "term_in_headings": self.stems.found(heading_stems),
             "own_stems_in_headings": self.own_stems.found(heading_stems),
             "nearest_heading": _best(headings, bags.heading_vectors @ self.vectors[0]),
@@ -109,9 +110,6 @@ class Profile:
     statistics: dict[str, float]
 
 
-STANDARDISED = ("name_likeness", "text_typical", "text_like_likely", "headings_like_likely", "vector_like_likely")
-
-
 def profile(label: Label, sample: Bags, found: NDArray[np.bool_], reader: Reader) -> Profile:
     """`sample` is a uniform draw from all the label's candidates, and `found` marks its CO hits."""
     if not len(sample) or len(sample) != len(found):
@@ -126,16 +124,13 @@ def profile(label: Label, sample: Bags, found: NDArray[np.bool_], reader: Reader
     rows = spaces.rows(sample)
     centres = [Centres.of(space, memberships) for space in rows]
     columns |= _pulls(centres, rows, memberships)
-    hits, likeness = int(found.sum()), columns["name_likeness"]
+    hits = int(found.sum())
     statistics = {
         "hit_rate": np.log((hits + 0.5) / (len(sample) + 20)),
         "hits": np.log1p(min(hits, MANY_HITS)),
         "likely_rate": np.log(likely.mean()),
         "hits_cohesion": columns["text_like_hits"][found].sum() / max(hits, 1),
-        "hits_name_likeness": _standard(likeness, _scale(likeness))[found].sum() / (hits + 1),
-        "mean_name_likeness": likeness.mean(),
-        "top_name_likeness": np.quantile(likeness, 0.95),
-        "terms": np.log1p(naming.stems.shares.shape[1]),
+        "mean_name_likeness": columns["name_likeness"].mean(),
     }
     return Profile(
         naming,
@@ -148,10 +143,11 @@ def profile(label: Label, sample: Bags, found: NDArray[np.bool_], reader: Reader
 
 
 def named_signals(profile: Profile, bags: Bags) -> Columns:
+    """An article may come with its gold heading or without: the signals are the same."""
     outside = np.zeros(3, np.float32)
     memberships = np.array([profile.memberships.get(pmid, outside) for pmid in bags.pmids.tolist()]).reshape(-1, 3)
     columns = profile.naming.columns(bags) | _pulls(profile.centres, profile.spaces.rows(bags), memberships)
-    columns |= {f"{name}_z": _standard(columns[name], scale) for name, scale in profile.scales.items()}
+    columns |= {name: _standard(columns[name], scale) for name, scale in profile.scales.items()}
     return columns | {name: np.full(len(bags), value, np.float32) for name, value in profile.statistics.items()}
 
 
@@ -185,7 +181,6 @@ def _pulls(centres: list[Centres], rows: Rows, memberships: Floats) -> Columns:
         "text_like_hits": text[:, 1],
         "text_like_likely": text[:, 2],
         "headings_like_likely": headings[:, 2],
-        "vector_like_hits": vector[:, 1],
         "vector_like_likely": vector[:, 2],
     }
 
