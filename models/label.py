@@ -1,9 +1,12 @@
 """A label is a concept, with the descriptors whose articles can have it."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.vocabulary import Concept, Vocabulary
+
+TERMS_READ = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,13 @@ class Label:
     @property
     def ui(self) -> str:
         return self.concept.ui
+
+    def text(self, style: Literal["name", "terms"]) -> str:
+        """What the encoder reads."""
+        if style == "name":
+            return self.name
+        terms = dict.fromkeys([self.name, *(term.text for term in self.concept.terms if not term.permuted)])
+        return f"{'; '.join(list(terms)[:TERMS_READ])} ({self.host_name})"
 
     def hide_gold(self, article: Article) -> Article:
         """The article as NLM would have indexed it, were this label only a concept of its host."""

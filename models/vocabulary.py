@@ -53,6 +53,10 @@ class Vocabulary:
         for number in self._owners:
             self._below[number.rpartition(".")[0]].append(number)
 
+    @property
+    def names(self) -> set[str]:
+        return {c.name for c in self.concepts.values()} | {d.name for d in self.descriptors.values()}
+
     def parents(self, ui: str) -> tuple[str, ...]:
         """In the order of the descriptor's sorted tree numbers."""
         above = (number.rpartition(".")[0] for number in sorted(self.descriptors[ui].tree_numbers))
@@ -69,4 +73,12 @@ class Vocabulary:
             number = numbers.pop()
             found.add(self._owners[number])
             numbers.extend(self._below.get(number, ()))
+        return frozenset(found)
+
+    def lineage(self, ui: str) -> frozenset[str]:
+        """The descriptor and all whose family it is in."""
+        found = {ui}
+        for number in self.descriptors[ui].tree_numbers:
+            while (number := number.rpartition(".")[0]) in self._owners:
+                found.add(self._owners[number])
         return frozenset(found)

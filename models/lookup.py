@@ -1,0 +1,46 @@
+"""Find concepts and descriptors from what people type: an id, a name or a term, in any letter case."""
+
+from collections import defaultdict
+from difflib import get_close_matches
+
+from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.vocabulary import Concept, Descriptor, Vocabulary
+
+
+class Lookup:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._names: dict[str, dict[str, Concept]] = defaultdict(dict)
+        self._terms: dict[str, dict[str, Concept]] = defaultdict(dict)
+        for concept in vocabulary.concepts.values():
+            self._names[_plain(concept.name)][concept.ui] = concept
+            for term in concept.terms:
+                self._terms[_plain(term.text)][concept.ui] = concept
+        for descriptor in vocabulary.descriptors.values():
+            self._names[_plain(descriptor.name)][descriptor.preferred.ui] = descriptor.preferred
+
+    def concept(self, typed: str) -> Concept:
+        """A descriptor stands for its preferred concept."""
+        ui = typed.strip().upper()
+        if ui in self._vocabulary.concepts:
+            return self._vocabulary.concepts[ui]
+        if ui in self._vocabulary.descriptors:
+            return self._vocabulary.descriptors[ui].preferred
+        found = list((self._names.get(_plain(typed)) or self._terms.get(_plain(typed), {})).values())
+        if len(found) > 1:
+            raise NotFoundError(f"{typed!r} can mean {_listed(found)}; give the id")
+        if not found:
+            nearest = [c for name in get_close_matches(_plain(typed), self._names) for c in self._names[name].values()]
+            raise NotFoundError(f"{typed!r} is not in this MeSH" + (f"; nearest: {_listed(nearest)}" * bool(nearest)))
+        return found[0]
+
+    def descriptor(self, typed: str) -> Descriptor:
+        return self._vocabulary.holders[self.concept(typed).ui]
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().replace("-", " ").replace(",", " ").split())
+
+
+def _listed(concepts: list[Concept]) -> str:
+    return "; ".join(f"{concept.name} ({concept.ui})" for concept in concepts)

@@ -1,0 +1,124 @@
+"""Train the relabeler on a dataset's pairs, and calibrate it on labels that training never saw."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from pnrelabel.models import measures
+from pnrelabel.models.classifier import Classifier
+from pnrelabel.models.dataset import Indexes, LabelPairs, split, undersample
+from pnrelabel.models.decision import Decider
+from pnrelabel.models.encoder import Encoder
+from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.models.evaluation import THRESHOLDS
+from pnrelabel.models.recipe import Recipe
+from pnrelabel.models.training import Examples, Watcher, fine_tune
+
+Texts = Callable[[Collection[int]], Mapping[int, str]]  # PMIDs -> the text of each
+Chosen = Sequence[tuple[LabelPairs, Indexes]]
+BETAS = {"precise": 0.5, "balanced": 1.0, "recall": 2.0}
+
+
+@dataclass(frozen=True)
+class Learner:
+    encoder: Encoder
+    recipe: Recipe
+    texts: Texts
+
+    def train(self, dataset: Sequence[LabelPairs], seed: int, watcher: Watcher) -> tuple[Decider, dict[str, Any]]:
+        plan, rng = self.recipe.train, np.random.default_rng(seed)
+        if not any(pairs.missed.any() for pairs in dataset):
+            raise PnrelabelError("CO misses nothing on the training labels, so there is nothing to learn; load more")
+        decider = Decider(_fit_screen(dataset, seed) if self.recipe.screen.enabled else None)
+        training, validation = (
+            self._examples([(p, undersample(rows, p.missed, plan, rng)) for p, rows in self._part(dataset, decider, n)])
+            for n in range(2)
+        )
+        kept = np.sort(rng.permutation(len(validation.texts))[: plan.max_validation])
+        validation = Examples([validation.texts[i] for i in kept], validation.targets[kept])
+        positives = int(training.targets.sum())
+        if not (0 < positives < len(training.texts) and validation.texts):
+            raise PnrelabelError(
+                f"too few pairs to train on ({positives} false negatives among {len(training.texts)}, and "
+                f"{len(validation.texts)} to validate); load more articles, or use a trained model or --weak-only"
+            )
+        weight = (len(training.texts) - positives) / positives
+
+        def loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+            return binary_cross_entropy_with_logits(logits, targets, pos_weight=logits.new_tensor(weight))
+
+        history = fine_tune(self.encoder, training, validation, loss, plan, seed, watcher)
+        sizes = {"seed": seed, "pairs": len(training.texts), "false_negatives": positives}
+        return decider, {**sizes, **asdict(history), "validation": self._measure(validation)}
+
+    def test(self, dataset: Sequence[LabelPairs], decider: Decider) -> dict[str, float]:
+        """On pairs of the training labels that no step saw. This is not a zero-shot figure."""
+        return self._measure(self._examples(self._part(dataset, decider, 2)))
+
+    def calibrate(
+        self, dataset: Sequence[LabelPairs], decider: Decider, progress: Callable[[float], None]
+    ) -> tuple[Decider, dict[str, dict[str, float]]]:
+        chosen = [(pairs, np.flatnonzero(self._passes(pairs, decider))) for pairs in dataset]
+        examples = self._examples(chosen)
+        missed = examples.targets.numpy()[:, 0]
+        if not missed.any():
+            raise PnrelabelError(
+                "the calibration labels have no false negative to choose a threshold with; "
+                "load more articles or raise dataset.calibration_share"
+            )
+        logits = self.encoder.logits(examples.texts, progress=progress)[:, 0]
+        signals = np.concatenate([pairs.signals[rows] for pairs, rows in chosen])
+        if decider.screen:
+            decider = Decider(decider.screen, Classifier.fit(decider.joined(logits, signals), missed))
+        labels = np.repeat(np.arange(len(chosen)), [len(rows) for _, rows in chosen])
+        co = np.array([(pairs.co_hits, pairs.co_wrong, pairs.missed.sum()) for pairs in dataset])
+        return decider, choose_thresholds(co, labels, missed, decider.probabilities(logits, signals))
+
+    def _passes(self, pairs: LabelPairs, decider: Decider) -> NDArray[np.bool_]:
+        return decider.passes(pairs.signals, self.recipe.screen.cut)
+
+    def _part(self, dataset: Iterable[LabelPairs], decider: Decider, number: int) -> Chosen:
+        parts = ((pairs, split(pairs, self.recipe.train, self.recipe.dataset.seed)[number]) for pairs in dataset)
+        return [(pairs, rows[self._passes(pairs, decider)[rows]]) for pairs, rows in parts]
+
+    def _examples(self, chosen: Chosen) -> Examples:
+        texts = self.texts({pmid for pairs, rows in chosen for pmid in pairs.pmids[rows].tolist()})
+        inputs: list[tuple[str, str]] = []
+        for pairs, rows in chosen:
+            label = pairs.label.text(self.recipe.train.label_text)
+            inputs += [(label, texts.get(pmid, "")) for pmid in pairs.pmids[rows].tolist()]
+        return Examples(inputs, torch.from_numpy(np.concatenate([p.missed[rows] for p, rows in chosen]))[:, None])
+
+    def _measure(self, examples: Examples) -> dict[str, float]:
+        """The encoder alone at 0.5, with the false negatives as the positive class."""
+        predicted = self.encoder.logits(examples.texts)[:, 0] >= 0
+        gold = examples.targets.numpy()[:, 0]
+        scores = measures.micro(measures.count(np.zeros(len(gold), dtype=np.intp), gold, predicted, 1))
+        return dict(zip(("precision", "recall", "f1"), scores.tolist(), strict=True))
+
+
+def choose_thresholds(
+    co: measures.Counts, labels: Indexes, missed: NDArray[np.bool_], probabilities: NDArray[np.float64]
+) -> dict[str, dict[str, float]]:
+    """The best threshold for each average and preset. Of equally good ones, the highest."""
+    sweep = {}
+    for threshold in reversed(THRESHOLDS):
+        right, wrong, _ = measures.count(labels, missed, probabilities > threshold, len(co)).T
+        sweep[threshold] = co + np.column_stack([right, wrong, -right])
+    return {
+        average.__name__: {
+            preset: max(sweep, key=lambda threshold: average(sweep[threshold], beta)[2])
+            for preset, beta in BETAS.items()
+        }
+        for average in (measures.micro, measures.macro)
+    }
+
+
+def _fit_screen(dataset: Sequence[LabelPairs], seed: int) -> Classifier:
+    signals = np.concatenate([pairs.signals for pairs in dataset])
+    return Classifier.fit(signals, np.concatenate([pairs.missed for pairs in dataset]), seed)
