@@ -1,0 +1,54 @@
+"""Connect to PostgreSQL, and bring its schema up to date."""
+
+from pathlib import Path
+
+from sqlalchemy import Engine, create_engine, exc, make_url
+
+from pnrelabel.db.sql import Connection, execute, lock, value
+from pnrelabel.models.errors import PnrelabelError, UsageError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def open_engine(url: str) -> Engine:
+    try:
+        parsed = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
+        raise UsageError("PNRELABEL_DATABASE_URL must look like postgresql://user:password@host/database")
+    return create_engine(
+        parsed.set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        # The best plan depends on the descriptor, so none is kept.
+        connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
+    )
+
+
+def migrate(engine: Engine) -> None:
+    known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+    try:
+        with engine.begin() as db:
+            current = _revision(db)
+            if current == known[-1]:
+                return
+            if current and current not in known:
+                raise PnrelabelError(f"the database has schema {current}, from a newer pnrelabel or another program")
+            _upgrade(db)
+    except exc.OperationalError as error:
+        raise PnrelabelError(f"cannot use the database {engine.url.database}: {error.orig}") from None
+
+
+def _revision(db: Connection) -> str | None:
+    exists = value(db, "SELECT to_regclass('alembic_version') IS NOT NULL")
+    return value(db, "SELECT version_num FROM alembic_version") if exists else None
+
+
+def _upgrade(db: Connection) -> None:
+    from alembic import command, config
+
+    lock(db, "migration")
+    execute(db, "SET LOCAL lock_timeout = '60s'")
+    settings = config.Config(attributes={"connection": db})
+    settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(settings, "head")

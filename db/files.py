@@ -1,0 +1,79 @@
+"""The files that have been loaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pnrelabel.db.sql import Connection, Jsonb, column, execute, mapping, value
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    id: int
+    counts: dict[str, int]
+    resume_at: int
+    loaded: bool
+
+
+def reserve_id(db: Connection) -> int:
+    """Ids order the files, so they are given out before the loads start to race."""
+    return int(value(db, "SELECT nextval('files_id_seq')"))
+
+
+def register(db: Connection, file_id: int, kind: str, name: str, digest: str) -> File:
+    """The row for this content, locked until the commit. It may be an earlier load's."""
+    row = execute(
+        db,
+        """INSERT INTO files (id, kind, name, digest) VALUES (:id, :kind, :name, :digest)
+           ON CONFLICT (kind, digest) DO UPDATE SET kind = excluded.kind
+           RETURNING id, counts, resume_at, loaded_at IS NOT NULL""",
+        id=file_id,
+        kind=kind,
+        name=name,
+        digest=digest,
+    ).one()
+    return File(*row)
+
+
+def advance(db: Connection, file_id: int, start: int, end: int, counts: Mapping[str, int]) -> bool:
+    """Move the point to resume at. False if another load of the same file has moved it first."""
+    return bool(
+        execute(
+            db,
+            "UPDATE files SET resume_at = :end, counts = :counts WHERE id = :id AND resume_at = :start",
+            id=file_id,
+            start=start,
+            end=end,
+            counts=Jsonb(counts),
+        ).rowcount
+    )
+
+
+def mark_loaded(db: Connection, file_id: int, counts: Mapping[str, int]) -> None:
+    execute(db, "UPDATE files SET loaded_at = now(), counts = :counts WHERE id = :id", id=file_id, counts=Jsonb(counts))
+
+
+def forget(db: Connection, file_id: int) -> None:
+    execute(db, "DELETE FROM files WHERE id = :id", id=file_id)
+
+
+def loaded(db: Connection, *kinds: str) -> list[int]:
+    return column(
+        db, "SELECT id FROM files WHERE kind = ANY(:kinds) AND loaded_at IS NOT NULL ORDER BY id", kinds=list(kinds)
+    )
+
+
+def fingerprint(db: Connection, *kinds: str) -> str:
+    """Changes whenever a file of these kinds is loaded."""
+    return str(
+        value(
+            db,
+            """SELECT md5(coalesce(string_agg(digest, ' ' ORDER BY id), '')) FROM files
+               WHERE kind = ANY(:kinds) AND loaded_at IS NOT NULL""",
+            kinds=list(kinds),
+        )
+    )
+
+
+def names(db: Connection) -> dict[str, list[str]]:
+    query = "SELECT kind, array_agg(name ORDER BY id) FROM files WHERE loaded_at IS NOT NULL GROUP BY kind"
+    return mapping(db, query)
