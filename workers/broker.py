@@ -1,0 +1,50 @@
+"""Carry item ids to Celery workers over Redis. Messages may be lost or repeated: the ledger decides."""
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import Redis, RedisError
+
+from pnrelabel.db import ledger
+from pnrelabel.models.errors import PnrelabelError, UsageError
+from pnrelabel.workers.local import QUEUES
+from pnrelabel.workers.store import Store
+
+TASK = "pnrelabel.run_item"
+SOCKET_SECONDS = 15
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        if not url.startswith(("redis://", "rediss://")):
+            raise UsageError("PNRELABEL_BROKER_URL must look like redis://host:6379/0")
+        self._redis = Redis.from_url(url, socket_timeout=SOCKET_SECONDS, socket_connect_timeout=SOCKET_SECONDS)
+        self.app = Celery("pnrelabel", broker=url, set_as_current=False)
+        self.app.conf.update(
+            accept_content=["json"],
+            task_ignore_result=True,
+            # A busy worker must hold no second item, which an idle one could run.
+            task_acks_late=True,
+            worker_prefetch_multiplier=1,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_transport_options={"socket_timeout": SOCKET_SECONDS, "socket_keepalive": True},
+        )
+
+    def dispatch(self, store: Store) -> None:
+        """Send what is new, and what was lost."""
+        try:
+            empty = [queue for queue in QUEUES if not self._redis.llen(queue)]
+            with store.begin() as db:
+                items = ledger.to_send(db, empty, store.settings.lease_seconds)
+            for item_id, queue in items:
+                self.app.send_task(TASK, [item_id], queue=queue, ignore_result=True)
+        except (RedisError, OperationalError) as error:
+            raise BrokerError(f"cannot reach the broker: {error}") from None
+
+    def close(self) -> None:
+        self._redis.close()
+        self.app.close()
+
+
+class BrokerError(PnrelabelError):
+    """The run is safe in the ledger, and goes on when Redis is back."""

@@ -1,0 +1,40 @@
+"""Keep a training's checkpoints in the store, so that any worker can go on from them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pnrelabel.db import folders, trained
+from pnrelabel.workers.task import Task
+
+
+class SeedTraining:
+    """The watcher of one seed's training."""
+
+    def __init__(self, task: Task, scratch: Path) -> None:
+        self._task, self._fingerprint = task, task.payload["fingerprint"]
+        self._key = f"checkpoint-{self._fingerprint}"
+        self.checkpoint_seconds = task.store.settings.checkpoint_seconds
+        self.checkpoint, self.weights = scratch / "checkpoint", scratch / "weights"
+        self.checkpoint.mkdir()
+        with task.store.begin() as db:
+            task.result["resumed"] = folders.get(db, self._key, self.checkpoint)
+
+    def progress(self, share: float, note: str = "") -> None:
+        self._task.progress(share, note)
+
+    def keep_checkpoint(self) -> None:
+        with self._task.store.begin() as db:
+            folders.replace(db, self._key, self.checkpoint)
+
+    def finish(self, summary: dict[str, Any]) -> None:
+        with self._task.finish() as db:
+            trained.save_seed(db, self._fingerprint, trained.Seed(folders.put(db, self.weights), summary))
+            folders.delete(db, self._key)
+
+
+@contextmanager
+def seed_training(task: Task) -> Iterator[SeedTraining]:
+    with task.store.scratch() as scratch:
+        yield SeedTraining(task, scratch)

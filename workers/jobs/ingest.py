@@ -1,0 +1,108 @@
+"""Load one file in one transaction, so that a bad file leaves nothing behind."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from pnrelabel.db import citations, files, predictions, semmeddb, vocabularies
+from pnrelabel.db.sql import Connection
+from pnrelabel.ingest.medline import Book, Citation, file_number, read_medline
+from pnrelabel.ingest.mesh import mesh_year, read_mesh
+from pnrelabel.ingest.predictions import read_predictions
+from pnrelabel.ingest.retrobm import read_documents
+from pnrelabel.ingest.umls import read_mrconso
+from pnrelabel.models.errors import InputError, NotFoundError
+from pnrelabel.workers.task import Task
+
+Loader = Callable[[Connection, int, Path], dict[str, int]]
+BELOW_EVERY_FILE = -1
+
+
+def register(task: Task, db: Connection, context: object = "") -> files.File:
+    """A file is known by its content, and by anything else that changes what loading it does."""
+    path = Path(task.payload["path"])
+    try:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(path, f"{error.strerror}; the process that loads it must see it at this path") from None
+    return files.register(db, task.payload["file_id"], task.item.kind, path.name, f"{digest} {context}".strip())
+
+
+def report(task: Task, file: files.File, counts: dict[str, int]) -> None:
+    task.result |= {"kind": task.item.kind, "file": task.payload["path"], "id": file.id, "new": not file.loaded}
+    task.result["counts"] = counts
+
+
+def _load_once(task: Task, load: Loader, context: object = "") -> None:
+    with task.finish() as db:
+        file = register(task, db, context)
+        counts = file.counts
+        if not file.loaded:
+            counts = load(db, file.id, Path(task.payload["path"]))
+            files.mark_loaded(db, file.id, counts)
+            task.result["articles_loaded"] = counts.get("citations", 0)
+        report(task, file, counts)
+
+
+def load_mesh(task: Task) -> None:
+    descriptors = list(read_mesh(path := Path(task.payload["path"])))
+    year = mesh_year(path, descriptors)
+
+    def load(db: Connection, file_id: int, _: Path) -> dict[str, int]:
+        vocabularies.save(db, file_id, year, descriptors)
+        return {"year": year, "descriptors": len(descriptors), "concepts": sum(len(d.concepts) for d in descriptors)}
+
+    _load_once(task, load, year)
+
+
+def load_medline(task: Task) -> None:
+    def load(db: Connection, file_id: int, path: Path) -> dict[str, int]:
+        counts = Counter(citations=0, deletions=0, books=0)
+
+        def counted() -> Iterator[Citation]:
+            for record in read_medline(path):
+                if isinstance(record, Book):
+                    counts["books"] += 1
+                else:
+                    counts["deletions" if record.deleted else "citations"] += 1
+                    yield record
+
+        citations.merge(db, file_id, task.payload["series"], counted())
+        return {**counts, "records": counts["citations"] + counts["deletions"], "series": task.payload["series"]}
+
+    _load_once(task, load, file_number(Path(task.payload["path"])) or "")
+
+
+def load_retrobm(task: Task) -> None:
+    """The generator's copy of a citation is used only where NLM's own is not loaded."""
+
+    def load(db: Connection, file_id: int, path: Path) -> dict[str, int]:
+        records = (
+            Citation(d.pmid, 1, title=d.title, abstract=d.abstract, year=d.year, headings=d.headings)
+            for d in read_documents(path)
+        )
+        count = citations.merge(db, file_id, BELOW_EVERY_FILE, records)
+        weak = ((d.pmid, d.weak_labels) for d in read_documents(path))
+        predictions.save_documents(db, file_id, ((pmid, None if uis is None else list(uis)) for pmid, uis in weak))
+        return {"citations": count, "records": count}
+
+    _load_once(task, load)
+
+
+def load_umls(task: Task) -> None:
+    _load_once(task, lambda db, file_id, path: {"mappings": semmeddb.save_cuis(db, file_id, read_mrconso(path))})
+
+
+def load_predictions(task: Task) -> None:
+    def load(db: Connection, file_id: int, path: Path) -> dict[str, int]:
+        concept = cache(task.store.lookup(vocabularies.choose(db, task.request.mesh_year)[1]).concept)
+        rows = ((concept(typed).ui, pmid, score) for typed, pmid, score in read_predictions(path))
+        try:
+            return {"predictions": predictions.save(db, file_id, rows)}
+        except NotFoundError as error:
+            raise InputError(path, str(error)) from None
+
+    _load_once(task, load)

@@ -1,0 +1,36 @@
+"""Build the PN pairs of a dataset's labels."""
+
+import numpy as np
+
+from pnrelabel.db import articles, datasets
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.candidates import Target, dataset_scope
+from pnrelabel.models.dataset import LabelPairs
+from pnrelabel.models.label import Label
+from pnrelabel.models.signals import SAMPLE_SIZE
+from pnrelabel.workers.jobs.candidates import candidate_headings, load_candidates
+from pnrelabel.workers.jobs.screen import make_signals
+from pnrelabel.workers.task import Task
+
+
+def build_pairs(task: Task) -> None:
+    built = []
+    with task.store.begin() as db:
+        labels = datasets.labels_by_ui(db, task.facts.dataset_id, task.payload["concepts"])
+        for label in labels:
+            built.append(_pairs(task, db, label))
+            task.progress(len(built) / len(labels))
+    with task.finish() as db:
+        for pairs in built:
+            datasets.save_pairs(db, task.facts.dataset_id, pairs)
+
+
+def _pairs(task: Task, db: Connection, label: Label) -> LabelPairs:
+    scope = dataset_scope(task.recipe.dataset)
+    (headings,) = candidate_headings(task, db, [Target(label, scope)])
+    pmids = articles.sample(db, task.select(scope, headings), task.recipe.dataset.max_label_articles)
+    candidates = load_candidates(task, db, [label], scope, pmids, text=task.recipe.screen.enabled)
+    (signals,) = make_signals(task, db, [label], scope, candidates, pmids[:SAMPLE_SIZE])
+    co, gold = candidates.co(label), candidates.gold
+    negatives = np.array(candidates.pmids, dtype=np.int32)[~co]
+    return LabelPairs(label, negatives, gold[~co], signals[~co], int((co & gold).sum()), int((co & ~gold).sum()))

@@ -1,0 +1,84 @@
+"""Load SemMedDB's tables. They take hours, so each batch commits with the point to resume at."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from pnrelabel.db import files, ledger, semmeddb
+from pnrelabel.db.sql import Connection
+from pnrelabel.ingest.semmeddb import EntityBatch, SentenceBatch, read_entities, read_sentences, table_of
+from pnrelabel.models.errors import InputError
+from pnrelabel.workers.jobs.ingest import register, report
+from pnrelabel.workers.task import Task
+
+B = TypeVar("B", EntityBatch, SentenceBatch)
+
+
+def load_sentences(task: Task) -> None:
+    def save(db: Connection, file_id: int, batch: SentenceBatch) -> None:
+        semmeddb.save_sentences(db, file_id, zip(batch.sentence_ids.tolist(), batch.pmids.tolist(), strict=True))
+
+    _load_in_batches(task, "", lambda start: read_sentences(Path(task.payload["path"]), start), save)
+
+
+def load_entities(task: Task) -> None:
+    path = Path(task.payload["path"])
+    by_sentence = table_of(path) == "entity_by_sentence"
+    with task.store.begin() as db:
+        mapped = semmeddb.cuis(db, files.loaded(db, "umls"))
+        sentences = files.loaded(db, "sentences")[-1:] if by_sentence else []
+        context = files.fingerprint(db, "umls"), sentences
+    if not mapped:
+        raise InputError(path, "only CUIs of MeSH concepts are kept, so run `pnrelabel ingest umls MRCONSO.RRF` first")
+    if by_sentence and not sentences:
+        raise InputError(path, "this layout has no PMIDs; give the SENTENCE file of the same release with it")
+    wanted = np.unique(np.concatenate(list(mapped.values())))
+
+    def save(db: Connection, file_id: int, batch: EntityBatch) -> None:
+        if by_sentence:
+            batch = _with_pmids(db, path, sentences[0], batch)
+        ends = np.searchsorted(batch.keys, batch.seen, side="right").tolist()
+        cuis = batch.cuis.tolist()
+        rows = zip(batch.seen.tolist(), map(cuis.__getitem__, map(slice, [0, *ends], ends)), strict=True)
+        semmeddb.save_mentions(db, file_id, rows, np.flatnonzero(np.bincount(batch.cuis)).tolist())
+
+    _load_in_batches(task, context, lambda start: read_entities(path, wanted, start), save)
+
+
+def _with_pmids(db: Connection, path: Path, sentence_file: int, batch: EntityBatch) -> EntityBatch:
+    ids = batch.seen.tolist()
+    owners = semmeddb.pmids_of_sentences(db, sentence_file, ids)
+    if unknown := next((id_ for id_ in ids if id_ not in owners), None):
+        raise InputError(path, f"sentence {unknown} is not in the SENTENCE file; both must be of one release")
+    pmids = np.array([owners[id_] for id_ in ids], dtype=np.int64)
+    pairs = np.unique(pmids[np.searchsorted(batch.seen, batch.keys)] << 32 | batch.cuis)
+    return batch._replace(keys=pairs >> 32, cuis=pairs & 0xFFFFFFFF, seen=np.unique(pmids))
+
+
+def _load_in_batches(
+    task: Task, context: object, read: Callable[[int], Iterator[B]], save: Callable[[Connection, int, B], None]
+) -> None:
+    with task.store.begin() as db:
+        file = register(task, db, context)
+    start, counts = file.resume_at, {"rows": 0} | file.counts
+    try:
+        for batch in () if file.loaded else read(start):
+            counts["rows"] += batch.rows
+            with task.store.begin() as db:
+                if not files.advance(db, file.id, start, batch.offset, counts):
+                    raise ledger.LeaseLostError  # the next attempt goes on from wherever the other load has got to
+                save(db, file.id, batch)
+            start = batch.offset
+            task.progress(0, f"{counts['rows']:,} rows")
+    except InputError:
+        with task.store.begin() as db:
+            semmeddb.discard(db, file.id)
+            files.forget(db, file.id)
+        raise
+    with task.finish() as db:
+        if not file.loaded:
+            counts |= semmeddb.coverage(db, file.id) if task.item.kind == "entities" else {}
+            files.mark_loaded(db, file.id, counts)
+        report(task, file, counts)

@@ -1,0 +1,69 @@
+"""Work through a run without a broker: in this process, with helpers on the other cores."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from pnrelabel.db import ledger, runs
+from pnrelabel.workers.runner import run_item
+from pnrelabel.workers.settings import Settings
+from pnrelabel.workers.store import Store
+
+SHARED_QUEUES = ("ingest", "cpu")  # the neural models use every core, or the one GPU, from one process
+QUEUES = (*SHARED_QUEUES, "gpu")
+
+
+def work_through(store: Store, run_id: int) -> None:
+    helpers: list[subprocess.Popen[str]] = []
+    try:
+        while True:
+            with store.begin() as db:
+                if runs.state(db, run_id) != "running":
+                    return
+                ready = ledger.ready(db, run_id, QUEUES, 1)
+                shared = ledger.ready(db, run_id, SHARED_QUEUES, store.settings.processes)
+            helpers = [helper for helper in helpers if helper.poll() is None]
+            helpers += [_start_helper(store, run_id) for _ in range(len(shared) - 1 - len(helpers))]
+            if ready:
+                run_item(store, ready[0])
+            else:
+                time.sleep(0.02)
+    finally:
+        for helper in helpers:
+            helper.kill()
+            helper.wait()
+
+
+def _start_helper(store: Store, run_id: int) -> subprocess.Popen[str]:
+    """A new interpreter: a fork is unsafe beside torch, and multiprocessing would run the caller's script again."""
+    helper = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        text=True,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
+    settings = store.settings.model_dump(mode="json", exclude={"database_url", "broker_url"})
+    assert helper.stdin
+    with helper.stdin:  # not in the arguments, where other users could read a password
+        json.dump({"settings": settings, "url": store.url, "run": run_id, "parent": os.getpid()}, helper.stdin)
+    return helper
+
+
+def _help() -> None:
+    given = json.load(sys.stdin)
+    store = Store(Settings(**given["settings"]), given["url"])
+    while os.getppid() == given["parent"]:
+        with store.begin() as db:
+            ready = ledger.ready(db, given["run"], SHARED_QUEUES, 1, planning=False)
+        if not ready:
+            return
+        run_item(store, ready[0])
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        _help()

@@ -1,0 +1,108 @@
+"""Run one item under a lease. The command and the Celery workers both come through here."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pkgutil import resolve_name
+
+from sqlalchemy.exc import DBAPIError
+
+from pnrelabel.db import ledger, runs
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.workers.store import Store
+from pnrelabel.workers.task import Task
+
+log = logging.getLogger(__name__)
+
+# Named and not imported, so that a process loads torch only if it gets an item that needs it.
+JOBS = {
+    ledger.PLAN: "pipeline:plan",
+    "mesh": "jobs.ingest:load_mesh",
+    "medline": "jobs.ingest:load_medline",
+    "retrobm": "jobs.ingest:load_retrobm",
+    "predictions": "jobs.ingest:load_predictions",
+    "umls": "jobs.ingest:load_umls",
+    "sentences": "jobs.semmeddb:load_sentences",
+    "entities": "jobs.semmeddb:load_entities",
+    "count": "jobs.match:count_headings",
+    "match": "jobs.match:match",
+    "fetch": "jobs.neural:fetch_backbone",
+    "embed": "jobs.neural:embed",
+    "names": "jobs.neural:embed_names",
+    "pairs": "jobs.pairs:build_pairs",
+    "train": "jobs.train:train",
+    "calibrate": "jobs.train:calibrate",
+    "dbm": "jobs.dbm:train",
+    "survey": "jobs.survey:survey",
+    "label": "jobs.label:label",
+    "evaluate": "jobs.evaluate:evaluate",
+}
+BEAT_SECONDS = 0.5
+
+
+def run_item(store: Store, item_id: int) -> Task | None:
+    """The finished task. None if the item was not there to take, or did not succeed."""
+    with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as holder:
+        item = ledger.claim(holder, item_id, store.settings.lease_seconds)
+        if item is None:
+            return None
+        try:
+            if item.attempts > store.settings.max_attempts:
+                raise PnrelabelError(f"{_name(item)}: its process died {item.attempts - 1} times; out of memory?")
+            task = Task(store, item)
+            with _renewing(holder, task):
+                resolve_name(f"pnrelabel.workers.{JOBS[item.kind]}")(task)
+        except ledger.LeaseLostError:
+            log.info("%s was taken over by another worker", _name(item))
+        except KeyboardInterrupt:
+            with store.begin() as db:
+                ledger.release(db, item, None)
+            raise
+        except Exception as error:
+            _record_failure(store, item, error)
+        else:
+            return task
+    return None
+
+
+def _record_failure(store: Store, item: ledger.Item, error: Exception) -> None:
+    expected = isinstance(error, PnrelabelError)
+    message = str(error) if expected else f"{_name(item)}: {type(error).__name__}: {error}"
+    log.log(logging.INFO if expected else logging.WARNING, "%s", message, exc_info=not expected)
+    with suppress(ledger.LeaseLostError), store.begin() as db:
+        if expected or item.attempts >= store.settings.max_attempts:
+            if item.kind == ledger.PLAN:
+                runs.end(db, item.run_id, message)
+            ledger.close(db, item, error=message)
+        else:
+            ledger.release(db, item, message)
+
+
+def _name(item: ledger.Item) -> str:
+    return f"{item.kind} {item.key}"
+
+
+@contextmanager
+def _renewing(holder: Connection, task: Task) -> Iterator[None]:
+    seconds, stop = task.store.settings.lease_seconds, threading.Event()
+
+    def beat() -> None:
+        written, renewed = task.shown, time.monotonic()
+        while not task.lease_lost and not stop.wait(min(BEAT_SECONDS, seconds / 4)):
+            if task.shown != written or time.monotonic() - renewed > seconds / 4:
+                try:
+                    written, renewed = task.shown, time.monotonic()
+                    task.lease_lost = not ledger.renew(holder, task.item, seconds, *written)
+                except DBAPIError:
+                    holder.rollback()  # the next beat connects again
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,65 @@
+"""How and where the product runs. The method's own numbers are in the recipe."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from pnrelabel.models.errors import UsageError
+
+
+def _default_home() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "pnrelabel"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="PNRELABEL_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+    )
+
+    home: Path = Field(default_factory=_default_home)
+    """Holds the private database and cached models. By default `~/.local/share/pnrelabel`."""
+    database_url: SecretStr | None = None
+    """A PostgreSQL database of pnrelabel's own. Without it, a private server runs under the home."""
+    broker_url: SecretStr | None = None
+    """A Redis database of pnrelabel's own. Without it, each command does its own work."""
+    postgres_bin: Path | None = None
+    """A folder with `postgres` and `initdb` for the private server. Without it, they are fetched from conda-forge."""
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:[0-9]+)?)$")
+    """Where the neural models run: `auto`, `cpu`, `cuda`, `cuda:1` or `mps`."""
+    processes: int = Field(default_factory=_cores, gt=0)
+    """Processes that work on `ingest` and `cpu` items at once. By default one a core."""
+    token_budget: int | None = Field(None, gt=0)
+    """Tokens in one scoring batch. By default 32,768 on CUDA and 2,048 elsewhere."""
+    item_pairs: int = Field(10_000, gt=0)
+    """Candidate pairs in one work item. Larger descriptors are cut, and smaller ones share an item."""
+    lease_seconds: float = Field(60, gt=0)
+    """How soon the item of a worker that has stopped answering runs again."""
+    max_attempts: int = Field(3, gt=0)
+    """Tries after which an item is set aside as failed."""
+    checkpoint_seconds: float = Field(300, ge=0)
+    """How often training stores a checkpoint."""
+    metrics_host: str = "127.0.0.1"
+    """The address on which a worker serves Prometheus metrics."""
+    metrics_port: int | None = Field(None, gt=0, lt=65536)
+    """Its port. By default the first free one from 9464 to 9479."""
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+
+def read_settings(**given: Any) -> Settings:
+    """From the environment, where not given."""
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        problems = (f"PNRELABEL_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
+        raise UsageError("; ".join(problems)) from None

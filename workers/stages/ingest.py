@@ -1,0 +1,35 @@
+"""One item for each file."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from pnrelabel.db import citations, files, ledger
+from pnrelabel.db.sql import Connection
+from pnrelabel.ingest.medline import file_number
+from pnrelabel.workers.request import Source, SourceKind
+from pnrelabel.workers.task import Task
+
+DEPENDENT = ("entities", "predictions")  # on UMLS and SENTENCE, and on MeSH
+
+
+def load_files(task: Task, db: Connection) -> Iterator[ledger.Work]:
+    """NLM's numbered files keep NLM's order. Any other file comes after all that are here or loaded."""
+    sources = [source for source in task.request.sources if source.kind not in DEPENDENT]
+    numbers = [2 * (file_number(source.path) or 0) for source in sources]
+    after_all = max([citations.last_series(db), *numbers]) | 1
+    for source, number in zip(sources, numbers, strict=True):
+        yield _load(db, source, series=number or after_all)
+
+
+def load_dependent_files(task: Task, db: Connection) -> list[ledger.Work]:
+    return [_load(db, source) for source in task.request.sources if source.kind in DEPENDENT]
+
+
+def list_files(task: Task, db: Connection) -> None:
+    results = (result for kind in get_args(SourceKind) for result in ledger.results(db, task.run.id, kind))
+    task.facts.files = [{key: result[key] for key in ("kind", "file", "id", "new", "counts")} for result in results]
+
+
+def _load(db: Connection, source: Source, **more: int) -> ledger.Work:
+    payload = {"path": str(source.path), "file_id": files.reserve_id(db), **more}
+    return ledger.Work(source.kind, str(source.path), payload, "ingest")

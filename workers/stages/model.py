@@ -1,0 +1,49 @@
+"""Have a relabeler trained, unless the store has one from the same data and settings."""
+
+from dataclasses import replace
+
+from pnrelabel.db import ledger, trained
+from pnrelabel.db.sql import Connection
+from pnrelabel.workers.request import fingerprint
+from pnrelabel.workers.task import Task
+
+
+def fetch_backbone(task: Task, db: Connection) -> list[ledger.Work]:
+    worked = any(model.card.recipe.train.backbone == task.recipe.train.backbone for model in trained.models(db))
+    return [] if worked else [ledger.Work("fetch", "backbone", queue="gpu")]
+
+
+def train_seeds(task: Task, db: Connection) -> list[ledger.Work]:
+    trained.check_name(db, _name(task), _model(task))
+    if trained.with_fingerprint(db, _model(task)):
+        return []
+    return [
+        ledger.Work("train", str(seed), {"seed": seed, "fingerprint": key}, "gpu")
+        for seed, key in _seeds(task).items()
+        if not trained.seed(db, key)
+    ]
+
+
+def calibrate(task: Task, db: Connection) -> list[ledger.Work]:
+    payload = {"name": _name(task), "fingerprint": _model(task), "seeds": list(_seeds(task).values())}
+    return [] if trained.with_fingerprint(db, _model(task)) else [ledger.Work("calibrate", "model", payload, "gpu")]
+
+
+def adopt(task: Task, db: Connection) -> None:
+    model = trained.with_fingerprint(db, _model(task))
+    assert model
+    task.facts.model = task.request.name or model.name
+    trained.save_model(db, replace(model, name=task.facts.model))
+
+
+def _seeds(task: Task) -> dict[int, str]:
+    shared = task.facts.dataset["fingerprint"], task.recipe.screen, task.recipe.train.model_dump(exclude={"seeds"})
+    return {seed: fingerprint(shared, seed) for seed in task.recipe.train.seeds}
+
+
+def _model(task: Task) -> str:
+    return fingerprint(sorted(_seeds(task).values()))
+
+
+def _name(task: Task) -> str:
+    return task.request.name or f"{task.recipe.name}-{_model(task)[:8]}"

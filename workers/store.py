@@ -1,0 +1,72 @@
+"""One process's hold on the database, and on what it has loaded from there."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pnrelabel.db import folders, vocabularies
+from pnrelabel.db.connection import open_engine
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.lookup import Lookup
+from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.workers.settings import Settings
+
+T = TypeVar("T")
+
+
+class Store:
+    def __init__(self, settings: Settings, url: str) -> None:
+        self.settings = settings
+        self.url = url
+        self.engine = open_engine(url)
+        self._kept: dict[str, tuple[Hashable, Any]] = {}
+
+    def begin(self) -> AbstractContextManager[Connection]:
+        return self.engine.begin()
+
+    def keep(self, slot: str, key: Hashable, load: Callable[[], T]) -> T:
+        """Load something once per process. A slot holds one thing, so a long-lived worker does not grow."""
+        if slot not in self._kept or self._kept[slot][0] != key:
+            self._kept.pop(slot, None)
+            self._kept[slot] = key, load()
+        kept: T = self._kept[slot][1]
+        return kept
+
+    def vocabulary(self, vocabulary_id: int) -> Vocabulary:
+        def load() -> Vocabulary:
+            with self.begin() as db:
+                return vocabularies.load(db, vocabulary_id)
+
+        return self.keep("vocabulary", vocabulary_id, load)
+
+    def lookup(self, vocabulary_id: int) -> Lookup:
+        return self.keep("lookup", vocabulary_id, lambda: Lookup(self.vocabulary(vocabulary_id)))
+
+    def model_source(self, reference: str) -> str | Path:
+        """A Hugging Face name as it is; a stored folder as this machine's copy of it."""
+        return self.folder(reference) if reference.startswith(folders.PREFIX) else reference
+
+    def folder(self, key: str) -> Path:
+        cached = self.settings.home / "models" / key
+        if not cached.exists():
+            with self.scratch() as scratch, self.begin() as db:
+                if not folders.get(db, key, scratch / key):
+                    raise NotFoundError(f"the store has no model files {key}")
+                cached.parent.mkdir(exist_ok=True)
+                if not cached.exists():  # `get` holds a lock, so no other process is about to make it
+                    (scratch / key).rename(cached)
+        return cached
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder on the home's disk, since the system's temporary one may be in memory."""
+        self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self.settings.home))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)

@@ -1,0 +1,53 @@
+"""What a job is given: its item, its run, and the one transaction that finishes it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pnrelabel.db import ledger, runs
+from pnrelabel.db.articles import Selected
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.candidates import Scope
+from pnrelabel.models.lookup import Lookup
+from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.workers.request import Facts, Request
+from pnrelabel.workers.store import Store
+
+
+class Task:
+    def __init__(self, store: Store, item: ledger.Item) -> None:
+        self.store = store
+        self.item = item
+        self.payload = item.payload
+        with store.begin() as db:
+            self.run = runs.get(db, item.run_id)
+        self.request = Request.model_validate(self.run.request)
+        self.recipe = self.request.recipe
+        self.facts = Facts.model_validate(self.run.facts)
+        self.result: dict[str, Any] = {}
+        self.shown = 0.0, ""
+        self.lease_lost = False
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.store.vocabulary(self.facts.vocabulary_id)
+
+    @property
+    def lookup(self) -> Lookup:
+        return self.store.lookup(self.facts.vocabulary_id)
+
+    def select(self, scope: Scope, headings: frozenset[str] | None = None) -> Selected:
+        return Selected(self.facts.matching_id, scope, headings)
+
+    def progress(self, share: float, note: str = "") -> None:
+        """Long jobs call this often, which also ends those that another worker has taken over."""
+        if self.lease_lost:
+            raise ledger.LeaseLostError
+        self.shown = share, note
+
+    @contextmanager
+    def finish(self) -> Iterator[Connection]:
+        """What is written here commits together with the item's "done" mark, or not at all."""
+        with self.store.begin() as db:
+            yield db
+            ledger.close(db, self.item, self.result)
