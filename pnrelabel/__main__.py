@@ -1,0 +1,3 @@
+from pnrelabel.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The `pnrelabel` command. Nothing heavy is imported until a command runs."""
+
+import os
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from pnrelabel.cli import labels, main_job, method, store
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for group in (main_job, store, method, labels):
+    app.add_typer(group.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("pnrelabel"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Label PubMed articles with MeSH concepts. Start with: pnrelabel demo"""
+
+
+def main() -> None:
+    # transformers reports the new head of each model that it loads, over our own progress bars.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    app(prog_name="pnrelabel")

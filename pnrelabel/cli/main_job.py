@@ -1,0 +1,73 @@
+"""demo and run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from pnrelabel.cli import options
+from pnrelabel.cli.session import answer
+from pnrelabel.models.errors import UsageError
+
+if TYPE_CHECKING:
+    from pnrelabel.client import Client
+
+commands = Typer()
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for labels.tsv and report.html.")]
+
+
+@commands.command(epilog="Example: pnrelabel demo --out demo")
+def demo(out: Out = Path("pnrelabel-demo"), as_json: options.Json = False) -> None:
+    """Run the whole job on a small invented sample.
+
+    It uses a store of its own, and leaves yours as it is.
+    """
+    answer("demo", as_json, lambda client: client.demo(out), out=str(out))
+
+
+@commands.command(epilog="Example: pnrelabel run --mesh desc2026.xml --medline baseline/ --out out")
+def run(
+    mesh: Annotated[Path, Option(metavar="FILE", help="MeSH's descriptor file.")],
+    medline: Annotated[list[Path], Option(metavar="PATH", help="A PubMed XML file or a folder. Can be repeated.")],
+    out: Out,
+    umls: Annotated[Path | None, Option(metavar="FILE", help="MRCONSO.RRF, which SemMedDB needs.")] = None,
+    semmeddb: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="ENTITY, and SENTENCE. Can be repeated.")
+    ] = None,
+    concepts: options.Concepts = None,
+    descriptors: options.Descriptors = None,
+    backbone: options.Backbone = None,
+    model: options.Model = None,
+    weak_only: options.WeakOnly = False,
+    recipe: options.Recipe = None,
+    as_of: options.AsOf = None,
+    threshold: options.Threshold = None,
+    preset: options.Preset = None,
+    settings: options.Set = None,
+    detach: options.Detach = False,
+    as_json: options.Json = False,
+) -> None:
+    """Ingest, train, relabel, evaluate, and write the labels and a report.
+
+    With --model it does not train. Run again, it goes on where it stopped and reuses what is unchanged.
+    """
+
+    def act(client: "Client") -> object:
+        if backbone and (model or weak_only):
+            raise UsageError("--backbone is for training, which --model and --weak-only skip")
+        return client.run(
+            mesh,
+            medline,
+            out,
+            umls=umls or (),
+            semmeddb=semmeddb or (),
+            concepts=concepts,
+            descriptors=descriptors or (),
+            model=model,
+            weak_only=weak_only,
+            recipe=recipe,
+            changes=options.changes(settings, backbone=backbone, as_of=as_of, threshold=threshold, preset=preset),
+            detach=detach,
+        )
+
+    answer("run", as_json, act, out=str(out))

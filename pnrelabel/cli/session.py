@@ -1,0 +1,52 @@
+"""Run one command: progress on stderr, the answer on stdout, and an exit status."""
+
+import json
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from pnrelabel.models.errors import PnrelabelError, UsageError
+
+if TYPE_CHECKING:
+    from pnrelabel.client import Client
+
+Result = dict[str, Any]
+
+
+def answer(view: str, as_json: bool, act: Callable[["Client"], Any], **more: object) -> None:
+    """`act` returns a Job, a dictionary or nothing; `more` is added to that. `view` says how `terminal` shows it."""
+    from sqlalchemy.exc import OperationalError
+
+    from pnrelabel.cli.progress import progress_display
+    from pnrelabel.client import Client
+    from pnrelabel.job import Job, JobError
+
+    problem: PnrelabelError | None = None
+    result: Result | None = None
+    try:
+        with progress_display() as on_progress, Client(on_progress) as client:
+            try:
+                outcome = act(client)
+            except JobError as error:
+                problem, outcome = error, error.job
+            result = more | (outcome.result() if isinstance(outcome, Job) else outcome or {})
+    except PnrelabelError as error:
+        problem = error
+    except OperationalError as error:
+        problem = PnrelabelError(f"the database failed: {error.orig}")
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if as_json:
+        print(json.dumps({"error": str(problem)} if result is None else result, indent=1))
+    elif result is not None:
+        from pnrelabel.cli import terminal
+
+        terminal.show(view, result)
+    if note := result and (result.get("test") or result).get("problem"):
+        print(f"note: {note}", file=sys.stderr)
+    if problem:
+        print(*(f"error: {line}" for line in str(problem).splitlines()), sep="\n", file=sys.stderr)
+        raise typer.Exit(2 if isinstance(problem, UsageError) else 1)

@@ -1,0 +1,26 @@
+"""Labels as tab-separated text."""
+
+import csv
+from pathlib import Path
+
+from pnrelabel.db import annotations
+from pnrelabel.db.sql import Connection
+from pnrelabel.output import replacing
+
+
+def write_tsv(db: Connection, path: Path, run_id: int | None) -> int:
+    """Returns the number of rows."""
+    count = 0
+    with replacing(path) as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(annotations.EXPORTED)
+        for concept_ui, pmid, source, score, name, host, reason in annotations.export(db, run_id):
+            shown = "" if score is None else f"{score:.4f}"
+            writer.writerow([_text(concept_ui), pmid, source, shown, _text(name), _text(host), reason])
+            count += 1
+    return count
+
+
+def _text(cell: str) -> str:
+    """A spreadsheet would run these as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,93 @@
+"""Turn the paths and lists that users give into the parts of a request."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, get_args
+
+from pnrelabel.ingest.lists import read_list
+from pnrelabel.ingest.retrobm import read_use_cases
+from pnrelabel.ingest.semmeddb import table_of
+from pnrelabel.models.errors import InputError, UsageError
+from pnrelabel.workers.request import Entry, Source, SourceKind, UseCase
+
+Kind = Literal["mesh", "medline", "umls", "semmeddb", "predictions"]
+Where = str | os.PathLike[str]
+Paths = Where | Iterable[Where]
+Names = Where | Iterable[str]  # a file that lists them, or the ids and names themselves
+# The names of the files that are taken from a folder.
+IN_FOLDER = {
+    "mesh": r"(desc.*|.*\.xml)(\.gz|\.zip)|(?!supp|qual|pa[0-9]).*\.xml",
+    "medline": r".*\.xml(\.gz|\.zip)?",
+    "umls": r"MRCONSO.*",
+    "semmeddb": r".*(ENTITY|SENTENCE).*\.(csv|sql)(\.gz)?",
+    "predictions": r".*\.(tsv|csv|txt)(\.gz)?",
+}
+
+
+def sources(kind: Kind, paths: Paths) -> list[Source]:
+    """In the order of their names, whatever the order of the arguments."""
+    if kind not in get_args(Kind):
+        raise UsageError(f"cannot ingest {kind!r}; choose from {', '.join(get_args(Kind))}")
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    found = {file for path in given for file in _files(kind, Path(path).expanduser().absolute())}
+    return [_source(_table(file) if kind == "semmeddb" else kind, file) for file in sorted(found, key=_natural)]
+
+
+def entries(names: Names | None, option: str) -> list[Entry]:
+    if names is None:
+        return []
+    if isinstance(names, str | os.PathLike):
+        return [Entry(text=text, where=f"{names}, line {line}") for line, text in read_list(Path(names))]
+    if found := [Entry(text=text, where=option) for text in names]:
+        return found
+    raise UsageError(f"{option} is an empty list")
+
+
+def retrobm(folder: Where) -> tuple[list[Source], list[UseCase]]:
+    """Each UseCasesSelected_YYYY.csv of a folder, with that year's test and train files."""
+    root, cases = Path(folder).expanduser().absolute(), []
+    for table in sorted(root.rglob("UseCasesSelected_*.csv")):
+        test, train = (table.with_name(f"{part}_{table.stem.rpartition('_')[2]}.json") for part in ("test", "train"))
+        if not test.exists():
+            raise InputError(table, f"{test.name} is not beside it")
+        beside = {"test": test, "train": train if train.exists() else None, "where": str(table)}
+        cases += [
+            UseCase.model_validate({"descriptor_ui": c.descriptor_ui, "hosts": c.hosts, "valid": c.valid, **beside})
+            for c in read_use_cases(table)
+        ]
+    if not cases:
+        raise InputError(root, "no UseCasesSelected_YYYY.csv is in this folder")
+    files = sorted({file for case in cases for file in (case.test, case.train) if file})
+    return [_source("retrobm", file) for file in files], cases
+
+
+def _files(kind: Kind, path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    wanted = re.compile(IN_FOLDER[kind], re.IGNORECASE)
+    found = [f for f in path.rglob("*") if wanted.fullmatch(f.name) and not f.name.startswith(".") and f.is_file()]
+    if not found:
+        raise InputError(path, f"the folder holds no {kind} files")
+    return found
+
+
+def _source(kind: SourceKind, path: Path) -> Source:
+    stamp = ""
+    with suppress(OSError):  # its item will report it, and the other files will load
+        stamp = f"{path.stat().st_size} {path.stat().st_mtime_ns}"
+    return Source(kind=kind, path=path, stamp=stamp)
+
+
+def _table(path: Path) -> SourceKind:
+    with suppress(InputError):  # as above
+        if table_of(path) == "sentence":
+            return "sentences"
+    return "entities"
+
+
+def _natural(path: Path) -> tuple[list[str], Path]:
+    """update-9 comes before update-10."""
+    return [piece.zfill(20) if piece.isdecimal() else piece for piece in re.split(r"([0-9]+)", path.name)], path

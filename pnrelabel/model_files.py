@@ -1,0 +1,49 @@
+"""Move models between folders and the store."""
+
+import shutil
+from pathlib import Path
+
+from pnrelabel.db import folders, trained
+from pnrelabel.models.card import read_card
+from pnrelabel.models.errors import InputError, UsageError
+from pnrelabel.models.recipe import Recipe, make_recipe
+from pnrelabel.workers.store import Store
+
+EMBEDDER = "embedder"  # the subfolder for an embedder that has no name on Hugging Face
+
+
+def share_folders(store: Store, recipe: Recipe) -> Recipe:
+    """Put a backbone or an embedder that is a local folder in the store, where every worker finds it."""
+    changes = {}
+    for setting, source in (("train.backbone", recipe.train.backbone), ("screen.embedder", recipe.screen.embedder)):
+        if (folder := Path(source).expanduser()).is_dir():
+            if not (folder / "config.json").exists():
+                raise InputError(folder, "this is not a transformers model: it has no config.json")
+            with store.begin() as db:
+                changes[setting] = folders.put(db, folder)
+    return make_recipe(recipe, changes)
+
+
+def import_model(store: Store, folder: Path, name: str | None) -> trained.Model:
+    card = read_card(folder)
+    if not any(folder.glob("*.safetensors")):
+        raise InputError(folder, "the model's weights (model.safetensors) are missing")
+    with store.begin() as db, store.scratch() as own:
+        shutil.copytree(folder, own, dirs_exist_ok=True, ignore=shutil.ignore_patterns(EMBEDDER))
+        if (folder / EMBEDDER).is_dir():
+            folders.put(db, folder / EMBEDDER)
+        key = folders.put(db, own)
+        # Two trainings with a time budget can share a fingerprint and still differ in their weights.
+        same = trained.models(db, "folder = :key", key=key)
+        model = trained.Model(name or (same[0].name if same else f"{card.recipe.name}-{key[-8:]}"), key, card)
+        trained.save_model(db, model)
+    return model
+
+
+def export_model(store: Store, model: trained.Model, folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} exists and is not an empty folder")
+    with store.begin() as db:
+        folders.get(db, model.folder, folder)
+        if model.card.signals:
+            folders.get(db, model.card.recipe.screen.embedder, folder / EMBEDDER)
