@@ -42,6 +42,7 @@ class Selected:
             "NOT a.automated AND a.abstract <> ''": self.scope.gold,
             "a.completed >= :completed_from": self.scope.completed_from,
             "a.completed <= :completed_to": self.scope.completed_to,
+            "coalesce(extract(year FROM a.completed), a.year, 9999) >= :indexed_since": self.scope.indexed_since,
             "a.pmid IN (SELECT pmid FROM retrobm_documents WHERE file_id = :documents)": self.scope.documents,
         }
         return " AND ".join(condition for condition, wanted in conditions.items() if wanted)

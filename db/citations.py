@@ -19,7 +19,6 @@ CITATION = {
     "headings": "text[]",
 }
 POSITION_BITS = 32
-FILE_KINDS = ("medline", "retrobm")
 
 
 def merge(db: Connection, file_id: int, series: int, records: Iterable[Sequence[Any]]) -> int:

@@ -62,16 +62,15 @@ def loaded(db: Connection, *kinds: str) -> list[int]:
     )
 
 
-def fingerprint(db: Connection, *kinds: str) -> str:
-    """Changes whenever a file of these kinds is loaded."""
-    return str(
-        value(
-            db,
-            """SELECT md5(coalesce(string_agg(digest, ' ' ORDER BY id), '')) FROM files
-               WHERE kind = ANY(:kinds) AND loaded_at IS NOT NULL""",
-            kinds=list(kinds),
-        )
-    )
+def fingerprint(db: Connection, file_ids: list[int]) -> str:
+    """Of the files' content, and so the same in every store."""
+    query = "SELECT md5(coalesce(string_agg(digest, ' ' ORDER BY id), '')) FROM files WHERE id = ANY(:ids)"
+    return str(value(db, query, ids=file_ids))
+
+
+def corpus(db: Connection) -> str:
+    """Changes whenever citations are loaded."""
+    return fingerprint(db, loaded(db, "medline", "retrobm"))
 
 
 def names(db: Connection) -> dict[str, list[str]]:

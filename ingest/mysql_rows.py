@@ -104,7 +104,7 @@ def _escaped(data: NDArray[np.uint8]) -> Integers:
     """In a run of backslashes the first, third and so on escape the byte that follows."""
     slashes = np.flatnonzero(data[:-1] == BACKSLASH)
     run_starts = np.maximum.accumulate(np.where(np.diff(slashes, prepend=-2) > 1, slashes, 0))
-    return slashes[(slashes - run_starts) % 2 == 0] + 1
+    return np.asarray(slashes[(slashes - run_starts) % 2 == 0] + 1)
 
 
 def _odd_so_far(mask: Mask) -> Mask:

@@ -61,8 +61,8 @@ def required(path: Path, record: Element, child: str) -> str:
 
 def _check_root(path: Path, file: IO[bytes], roots: Collection[str]) -> None:
     parser = etree.XMLPullParser(["start"], resolve_entities=False)
-    for _ in range(CHUNK // 64):  # small steps: a web page has a root before it stops being XML
-        parser.feed(file.read(64))
+    for _ in range(CHUNK // 4):  # small steps: a web page has a root before it stops being XML
+        parser.feed(file.read(4))
         for _, root in cast(Iterator[tuple[str, Element]], parser.read_events()):
             if root.tag in roots:
                 return

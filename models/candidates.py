@@ -1,12 +1,12 @@
 """Which articles can have a label."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from pnrelabel.models.label import Label
 from pnrelabel.models.recipe import CandidateRule, Selection
-from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.models.vocabulary import Descriptor, Vocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +16,7 @@ class Scope:
     gold: bool = False  # only articles with an abstract and with headings that a person chose or checked
     completed_from: date | None = None
     completed_to: date | None = None
+    indexed_since: int | None = None  # leave out articles known to be from before this year
     documents: int | None = None  # only the articles of this loaded RetroBM file
 
 
@@ -35,6 +36,11 @@ def dataset_scope(selection: Selection) -> Scope:
         first = first or date(selection.as_of - selection.window_years + 1, 1, 1)
         last = last or last_day_under(selection.as_of)
     return Scope(gold=True, completed_from=first, completed_to=last)
+
+
+def with_gold_for(descriptor: Descriptor, scope: Scope) -> Scope:
+    """NLM does not re-index, so before a descriptor's first year its absence says nothing."""
+    return replace(scope, indexed_since=descriptor.established)
 
 
 def last_day_under(mesh_year: int) -> date:

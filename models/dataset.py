@@ -47,6 +47,10 @@ class LabelPairs:
     co_hits: int
     co_wrong: int
 
+    @property
+    def candidates(self) -> int:
+        return len(self.pmids) + self.co_hits + self.co_wrong
+
 
 @dataclass(frozen=True, slots=True)
 class Category:

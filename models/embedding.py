@@ -1,27 +1,26 @@
 """Sentence vectors. An article's is made once, and serves every label and every MeSH year."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from pnrelabel.models.device import default_token_budget, half_dtype, length_batches, pick_device
+from pnrelabel.models.device import default_token_budget, half_dtype, length_batches
+from pnrelabel.models.errors import loading_model
 
-DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-MAX_TOKENS = 64  # the title and a sentence or two; twice as many label no better
 CHARACTERS_PER_TOKEN = 12  # generous: it only spares the tokenizer the rest of a long abstract
 
 
 class Embedder:
-    def __init__(
-        self, name_or_folder: str = DEFAULT_EMBEDDER, device: torch.device | None = None, max_tokens: int = MAX_TOKENS
-    ) -> None:
-        self._device = device or pick_device()
+    def __init__(self, source: str | Path, device: torch.device, max_tokens: int) -> None:
+        self._device = device
         self._max_tokens = max_tokens
-        self._tokenizer = AutoTokenizer.from_pretrained(name_or_folder)
-        model = AutoModel.from_pretrained(name_or_folder, dtype=half_dtype(self._device) or torch.float32)
+        with loading_model(source):
+            self._tokenizer = AutoTokenizer.from_pretrained(source)
+            model = AutoModel.from_pretrained(source, dtype=half_dtype(self._device) or torch.float32)
         self._model = model.to(self._device).eval()
         self.width: int = model.config.hidden_size
 

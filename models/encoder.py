@@ -9,8 +9,9 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from pnrelabel.models import packed
 from pnrelabel.models.device import autocast, default_token_budget, length_batches
-from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.models.errors import PnrelabelError, loading_model
 
 Text = str | tuple[str, str]
 TOKENISED_AT_ONCE = 8192
@@ -21,13 +22,11 @@ class Encoder:
         self, source: str | Path, device: torch.device, max_tokens: int, outputs: int = 1, seed: int = 0
     ) -> None:
         torch.manual_seed(seed)  # for a head that the source does not have
-        try:
+        with loading_model(source):
             self._tokenizer: Any = AutoTokenizer.from_pretrained(source)
             self.model: Any = AutoModelForSequenceClassification.from_pretrained(
                 source, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32
             ).to(device)
-        except (OSError, ValueError) as error:
-            raise PnrelabelError(f"cannot load the model {source}: {error}") from None
         if not hasattr(self.model, "classifier"):
             raise PnrelabelError(f"{source} is not a BERT-family model")
         self.device = device
@@ -43,7 +42,16 @@ class Encoder:
         return list(backend.encode_batch_fast(list(texts)))
 
     def forward(self, encodings: Sequence[Any]) -> torch.Tensor:
-        """Logits of one batch, which is padded only to its longest member."""
+        """The logits of one batch."""
+        with autocast(self.device):
+            # Packing calls attention once a text, which only a CPU does not mind.
+            if self.device.type == "cpu" and packed.supports(self.model):
+                ids, segments = np.concatenate([[e.ids, e.type_ids] for e in encodings], axis=1)
+                lengths = [len(encoding) for encoding in encodings]
+                return packed.packed_logits(self.model, torch.from_numpy(ids), torch.from_numpy(segments), lengths)
+            return self._padded_logits(encodings)
+
+    def _padded_logits(self, encodings: Sequence[Any]) -> torch.Tensor:
         ids, segments, mask = grid = np.zeros((3, len(encodings), max(map(len, encodings))), dtype=np.int64)
         ids[:] = self._tokenizer.pad_token_id
         for row, encoding in enumerate(encodings):
@@ -54,8 +62,7 @@ class Encoder:
         inputs = dict(zip(names, torch.from_numpy(grid).to(self.device), strict=True))
         if getattr(self.model.config, "type_vocab_size", 1) < 2:
             del inputs["token_type_ids"]
-        with autocast(self.device):
-            logits: torch.Tensor = self.model(**inputs).logits
+        logits: torch.Tensor = self.model(**inputs).logits
         return logits
 
     def logits(

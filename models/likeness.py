@@ -14,7 +14,7 @@ from pnrelabel.models.classifier import Floats
 
 def rarity(frequency: NDArray[np.integer], articles: int) -> Floats:
     """Inverse document frequency. A word that the sample lacks counts as one that it has once."""
-    return np.log((articles + 2) / (np.maximum(frequency, 1) + 0.5)).astype(np.float32)
+    return np.asarray(np.log((articles + 2) / (np.maximum(frequency, 1) + 0.5)), np.float32)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import date
 from difflib import get_close_matches
+from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -44,8 +45,14 @@ class Screening(Section):
     """Let cheap signals decide which pairs the encoder reads, and join them with its logit."""
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The model that gives each article one vector: a Hugging Face name or a folder."""
-    cut: Share = 0.1
+    embedder_tokens: Annotated[int, Field(ge=8, le=512)] = 32
+    """It reads this much of an article: the title and the first words. More does not label better."""
+    cut: Share = 0.05
     """The encoder reads pairs that the screen gives at least this probability."""
+
+    @property
+    def embedding(self) -> tuple[str, int] | None:
+        return (self.embedder, self.embedder_tokens) if self.enabled else None
 
 
 class Selection(Section):
@@ -71,7 +78,7 @@ class Selection(Section):
     """Share of the labels that is held out to choose the threshold."""
     test_share: Share = 0.1
     """Share of the labels that is held out for `evaluate`."""
-    max_training_labels: Size | None = 3000
+    max_training_labels: Size | None = 4000
     """At most this many labels are trained on."""
     max_calibration_labels: Size = 600
     """At most this many labels choose the threshold."""
@@ -100,9 +107,9 @@ class Schedule(Section):
     """Examples in one step."""
     epochs: Size = 3
     """Training ends earlier when an epoch does not lower the validation loss."""
-    minutes: Amount | None = 10
+    minutes: Amount | None = 5
     """Time budget for the training steps of one seed."""
-    max_tokens: Annotated[int, Field(ge=16, le=512)] = 256
+    max_tokens: Annotated[int, Field(ge=16, le=512)] = 128
     """Longer inputs lose the end of the abstract."""
     seeds: Seeds = (0,)
     """Each seed trains as a work item of its own."""
@@ -125,6 +132,8 @@ class Training(Schedule):
     """Negatives that a label keeps even when it has no positive."""
     label_text: Literal["name", "terms"] = "terms"
     """The encoder reads the label's name, or its name, synonyms and host."""
+    threshold_tolerance: Share = 0.01
+    """The threshold is the highest whose F is this close to the best. Real concepts are rarer than stand-ins."""
 
     @model_validator(mode="after")
     def _leaves_training_pairs(self) -> Self:
@@ -202,6 +211,7 @@ RECIPES = {
             test_share=0.2,
             min_negatives=0,
             label_text="name",
+            threshold_tolerance=0,
         ),
         decision=Decision(average="macro"),
     ),
@@ -219,6 +229,7 @@ def make_recipe(base: str | Recipe = "default", changes: Mapping[str, object] | 
             nearest = get_close_matches(setting, known, cutoff=0.5)
             raise UsageError(f"there is no setting {setting!r}" + (f"; try {', '.join(nearest)}" if nearest else ""))
         section, key = setting.split(".")
+        value = str(value) if isinstance(value, PathLike) else value
         values[section][key] = None if str(value).lower() == "none" else value
     try:
         return Recipe.model_validate(values)

@@ -77,7 +77,8 @@ class Learner:
             decider = Decider(decider.screen, Classifier.fit(decider.joined(logits, signals), missed))
         labels = np.repeat(np.arange(len(chosen)), [len(rows) for _, rows in chosen])
         co = np.array([(pairs.co_hits, pairs.co_wrong, pairs.missed.sum()) for pairs in dataset])
-        return decider, choose_thresholds(co, labels, missed, decider.probabilities(logits, signals))
+        probabilities = decider.probabilities(logits, signals)
+        return decider, choose_thresholds(co, labels, missed, probabilities, self.recipe.train.threshold_tolerance)
 
     def _passes(self, pairs: LabelPairs, decider: Decider) -> NDArray[np.bool_]:
         return decider.passes(pairs.signals, self.recipe.screen.cut)
@@ -103,19 +104,18 @@ class Learner:
 
 
 def choose_thresholds(
-    co: measures.Counts, labels: Indexes, missed: NDArray[np.bool_], probabilities: NDArray[np.float64]
+    co: measures.Counts, labels: Indexes, missed: NDArray[np.bool_], probabilities: NDArray[np.float64], slack: float
 ) -> dict[str, dict[str, float]]:
-    """The best threshold for each average and preset. Of equally good ones, the highest."""
-    sweep = {}
-    for threshold in reversed(THRESHOLDS):
-        right, wrong, _ = measures.count(labels, missed, probabilities > threshold, len(co)).T
-        sweep[threshold] = co + np.column_stack([right, wrong, -right])
+    """For each average and preset, the highest threshold whose F is within `slack` of the best."""
+    added = (measures.count(labels, missed, probabilities > threshold, len(co)).T for threshold in THRESHOLDS)
+    sweep = [co + np.column_stack([right, wrong, -right]) for right, wrong, _ in added]
+
+    def choose(scores: list[float]) -> float:
+        return max(t for t, score in zip(THRESHOLDS, scores, strict=True) if score >= max(scores) - slack)
+
     return {
-        average.__name__: {
-            preset: max(sweep, key=lambda threshold: average(sweep[threshold], beta)[2])
-            for preset, beta in BETAS.items()
-        }
-        for average in (measures.micro, measures.macro)
+        name: {preset: choose([average(counts, beta)[2] for counts in sweep]) for preset, beta in BETAS.items()}
+        for name, average in (("micro", measures.micro), ("macro", measures.macro))
     }
 
 

@@ -26,7 +26,11 @@ Counter = Callable[[frozenset[str], Scope, str | None], int]
 
 def split_at(label: Label, year: int) -> Target:
     """NLM does not re-index, so only articles from the descriptor's first year on have gold."""
-    return Target(label, Scope(gold=True, completed_from=date(year, 1, 1)), Scope(True, None, last_day_under(year - 1)))
+    return Target(
+        label,
+        Scope(gold=True, completed_from=date(year, 1, 1)),
+        Scope(gold=True, completed_to=last_day_under(year - 1)),
+    )
 
 
 def new_descriptors(years: Sequence[tuple[int, Vocabulary]]) -> list[NewDescriptor]:

@@ -1,12 +1,14 @@
 """The training loop, for the relabeler and for DBM."""
 
+from __future__ import annotations
+
 import json
 import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import torch
@@ -15,7 +17,9 @@ from safetensors.torch import load_file, save_file
 from pnrelabel.models.device import half_dtype
 from pnrelabel.models.encoder import Encoder, Text
 from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.models.recipe import Schedule
+
+if TYPE_CHECKING:  # the GPU check runs this module where pydantic is not installed
+    from pnrelabel.models.recipe import Schedule
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]  # of logits and targets
 WARM_UP = 0.06

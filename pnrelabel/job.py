@@ -37,6 +37,8 @@ class JobError(PnrelabelError):
 
 
 class Job:
+    """A run in the ledger. `id` is its number."""
+
     def __init__(self, store: Store, run_id: int, broker: "Broker | None" = None) -> None:
         self.id = run_id
         self._store = store

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from pkgutil import resolve_name
 
 from pnrelabel.db import files, ledger, runs
-from pnrelabel.db.citations import FILE_KINDS
 from pnrelabel.db.sql import Connection
 from pnrelabel.workers.request import Request, fingerprint
 from pnrelabel.workers.task import Task
@@ -16,7 +15,7 @@ INGEST = ["ingest:load_files", "ingest:load_dependent_files", "ingest:list_files
 CHOOSE = ["corpus:choose_vocabulary"]
 MATCH = ["corpus:match"]
 DATASET = ["dataset:choose_labels", "dataset:embed", "dataset:build_pairs", "dataset:summarise"]
-TRAIN = ["model:fetch_backbone", *MATCH, *DATASET, "model:train_seeds", "model:calibrate", "model:adopt"]
+TRAIN = ["model:fetch_models", *MATCH, *DATASET, "model:train_seeds", "model:calibrate", "model:adopt"]
 LABEL = ["labels:use_model", "labels:embed", "dbm:train_seeds", "labels:survey"]
 CONCEPTS, TESTS = ["targets:choose_concepts"], ["targets:choose_tests"]
 MEASURE, PUBLISH = ["labels:evaluate"], ["labels:publish"]
@@ -42,7 +41,7 @@ def enqueue(db: Connection, kind: str, request: Request) -> int:
     """The same request joins its unfinished run, unless that run's view of the corpus is out of date."""
     key = fingerprint(kind, request)
     if run := runs.running(db, key):
-        if run.facts.get("corpus", "") in ("", files.fingerprint(db, *FILE_KINDS)):
+        if run.facts.get("corpus", "") in ("", files.corpus(db)):
             return run.id
         runs.abandon(db, run.id, "replaced by a new run, since more citations were loaded")
     return runs.start(db, kind, key, request.model_dump(mode="json"))

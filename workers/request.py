@@ -71,11 +71,12 @@ class Facts(BaseModel):
     mesh_year: int = 0
     vocabulary_id: int = 0
     corpus: str = ""
+    matching: str = ""  # the signature of its inputs
     matching_id: int = 0
     umls_ids: list[int] = []
     entity_ids: list[int] = []
     embedding_id: int | None = None
-    embedder: str | None = None
+    embedder: tuple[str, int] | None = None
     embedded_headings: list[str] | None = None
     dataset_id: int = 0
     dataset: dict[str, Any] = {}

@@ -29,7 +29,7 @@ JOBS = {
     "entities": "jobs.semmeddb:load_entities",
     "count": "jobs.match:count_headings",
     "match": "jobs.match:match",
-    "fetch": "jobs.neural:fetch_backbone",
+    "fetch": "jobs.neural:fetch_models",
     "embed": "jobs.neural:embed",
     "names": "jobs.neural:embed_names",
     "pairs": "jobs.pairs:build_pairs",

@@ -1,9 +1,12 @@
 """One process's hold on the database, and on what it has loaded from there."""
 
+import fcntl
+import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -65,8 +68,22 @@ class Store:
     def scratch(self) -> Iterator[Path]:
         """A folder on the home's disk, since the system's temporary one may be in memory."""
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self.settings.home))
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder)
+        for other in self.settings.home.glob("scratch-*"):  # left by a killed process, if nobody holds it
+            with suppress(OSError), _held(other):
+                if time.time() - other.stat().st_mtime > 60:  # a new one may not be held yet
+                    shutil.rmtree(other)
+        with (
+            tempfile.TemporaryDirectory(prefix="scratch-", dir=self.settings.home) as name,
+            _held(Path(name), wait=True),
+        ):
+            yield Path(name)
+
+
+@contextmanager
+def _held(folder: Path, wait: bool = False) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)

@@ -15,7 +15,7 @@ STAGES = {
     "umls": "Load UMLS",
     "sentences": "Load sentences",
     "entities": "Load SemMedDB",
-    "fetch": "Fetch the backbone",
+    "fetch": "Fetch models",
     "count": "Count headings",
     "match": "Match terms",
     "names": "Embed names",

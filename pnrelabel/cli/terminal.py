@@ -44,8 +44,9 @@ def _print_table(console: Console, shown: Table) -> None:
 
 
 def _counts(counts: Result) -> str:
-    shown = (f"{n:,} {key.replace('_', ' ')}" for key, n in counts.items() if key not in ("year", "records", "series"))
-    return ", ".join(shown)
+    """The largest first."""
+    shown = [key for key, n in counts.items() if n and key not in ("year", "records", "series")]
+    return ", ".join(f"{counts[key]:,} {key}" for key in sorted(shown, key=lambda key: -counts[key])) or "none"
 
 
 def _files(result: Result) -> Blocks:
@@ -113,9 +114,9 @@ def _demo(result: Result) -> Blocks:
 def _status(result: Result) -> Blocks:
     yield f"Articles: {result['articles']:,}"
     yield f"MeSH years: {', '.join(map(str, result['mesh_years'])) or 'none'}"
-    yield f"Files: {_counts(result['files']) or 'none'}"
+    yield f"Files: {_counts(result['files'])}"
     yield f"Models: {', '.join(result['models']) or 'none'}"
-    yield f"Published labels: {_counts(result['labels']) or 'none'}"
+    yield f"Published labels: {_counts(result['labels'])}"
     rows = [
         [str(r["id"]), r["kind"], r["state"], r["started_at"], _doing(r), f"{r['seconds']:,}"] for r in result["runs"]
     ]
@@ -150,7 +151,7 @@ def _concept(result: Result) -> Blocks:
     yield f"{result['name']} ({result['concept_ui']}), in {result['descriptor']} ({result['descriptor_ui']})"
     yield from filter(None, [result["scope_note"]])
     yield f"Terms: {'; '.join(result['terms'])}"
-    yield f"Labels: {_counts(result['counts']) or 'none'}"
+    yield f"Labels: {_counts(result['counts'])}"
     yield Table("Its subordinate concepts", ["id", "name"], list(result["subordinate_concepts"].items()), 2)
     rows = [[str(r["pmid"]), r["title"], r["source"], r["reason"], _score(r)] for r in result["articles"]]
     yield Table("Articles", ["PMID", "title", "source", "reason", "score"], rows, 4)

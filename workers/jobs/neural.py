@@ -5,6 +5,7 @@ from pnrelabel.models.device import pick_device
 from pnrelabel.models.embedding import Embedder
 from pnrelabel.models.encoder import Encoder
 from pnrelabel.models.recipe import Schedule
+from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
 
@@ -13,16 +14,20 @@ def load_encoder(task: Task, reference: str, plan: Schedule, outputs: int = 1, s
     return Encoder(task.store.model_source(reference), device, plan.max_tokens, outputs, seed)
 
 
-def load_embedder(task: Task) -> Embedder:
-    store, reference = task.store, str(task.facts.embedder)
-    return store.keep(
-        "embedder", reference, lambda: Embedder(str(store.model_source(reference)), store.settings.device)
-    )
+def _embedder(store: Store, embedding: tuple[str, int]) -> Embedder:
+    reference, tokens = embedding
+
+    def load() -> Embedder:
+        return Embedder(store.model_source(reference), pick_device(store.settings.device), tokens)
+
+    return store.keep("embedder", embedding, load)
 
 
-def fetch_backbone(task: Task) -> None:
+def fetch_models(task: Task) -> None:
     """So that a wrong name fails the run now, and not after hours of preparation."""
     load_encoder(task, task.recipe.train.backbone, task.recipe.train)
+    if embedding := task.recipe.screen.embedding:
+        _embedder(task.store, embedding)
     with task.finish():
         pass
 
@@ -30,11 +35,12 @@ def fetch_backbone(task: Task) -> None:
 def embed(task: Task) -> None:
     embedding_id = task.facts.embedding_id
     assert embedding_id
+    assert task.facts.embedder
     with task.store.begin() as db:
         batch = articles.load(
             db, embeddings.missing(db, embedding_id, task.facts.embedded_headings, task.payload["part"])
         )
-    vectors = load_embedder(task).embed([article.text for article in batch.articles])
+    vectors = _embedder(task.store, task.facts.embedder).embed([article.text for article in batch.articles])
     task.result["articles_embedded"] = len(vectors)
     with task.finish() as db:
         embeddings.save(db, embedding_id, batch, vectors)
@@ -44,10 +50,11 @@ def embed_names(task: Task) -> None:
     """Once for each MeSH year, so that the screen needs no neural model where it runs."""
     embedding_id, vocabulary = task.facts.embedding_id, task.vocabulary
     assert embedding_id
+    assert task.facts.embedder
     with task.store.begin() as db:
         known = embeddings.known_names(db, embedding_id)
     names = sorted(vocabulary.names - known)
-    vectors = load_embedder(task).embed(names)
+    vectors = _embedder(task.store, task.facts.embedder).embed(names)
     with task.finish() as db:
         embeddings.save_names(db, embedding_id, names, vectors)
         analyses.mark(db, embedding_id, task.facts.vocabulary_id)

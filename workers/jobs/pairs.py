@@ -4,7 +4,7 @@ import numpy as np
 
 from pnrelabel.db import articles, datasets
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.candidates import Target, dataset_scope
+from pnrelabel.models.candidates import Target, dataset_scope, with_gold_for
 from pnrelabel.models.dataset import LabelPairs
 from pnrelabel.models.label import Label
 from pnrelabel.models.signals import SAMPLE_SIZE
@@ -26,7 +26,7 @@ def build_pairs(task: Task) -> None:
 
 
 def _pairs(task: Task, db: Connection, label: Label) -> LabelPairs:
-    scope = dataset_scope(task.recipe.dataset)
+    scope = with_gold_for(task.vocabulary.holders[label.ui], dataset_scope(task.recipe.dataset))
     (headings,) = candidate_headings(task, db, [Target(label, scope)])
     pmids = articles.sample(db, task.select(scope, headings), task.recipe.dataset.max_label_articles)
     candidates = load_candidates(task, db, [label], scope, pmids, text=task.recipe.screen.enabled)

@@ -10,7 +10,7 @@ from pnrelabel.db import analyses, scores, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.decision import Decider
 from pnrelabel.models.label import Label
-from pnrelabel.models.screen import named_only
+from pnrelabel.models.named_only import named_only
 from pnrelabel.workers.jobs.candidates import Candidates
 from pnrelabel.workers.task import Task
 

@@ -29,7 +29,7 @@ def load_entities(task: Task) -> None:
     with task.store.begin() as db:
         mapped = semmeddb.cuis(db, files.loaded(db, "umls"))
         sentences = files.loaded(db, "sentences")[-1:] if by_sentence else []
-        context = files.fingerprint(db, "umls"), sentences
+        context = files.fingerprint(db, files.loaded(db, "umls") + sentences)
     if not mapped:
         raise InputError(path, "only CUIs of MeSH concepts are kept, so run `pnrelabel ingest umls MRCONSO.RRF` first")
     if by_sentence and not sentences:

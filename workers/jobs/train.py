@@ -64,7 +64,7 @@ def calibrate(task: Task) -> None:
 
 def _pairs(task: Task, role: Role) -> list[LabelPairs]:
     with task.store.begin() as db:
-        return list(datasets.pairs(db, task.facts.dataset_id, role))
+        return [pairs for pairs in datasets.pairs(db, task.facts.dataset_id, role) if pairs.candidates]
 
 
 def _learner(task: Task, reference: str, seed: int = 0) -> Learner:

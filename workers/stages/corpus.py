@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pnrelabel.db import analyses, citations, embeddings, files, ledger, vocabularies
+from pnrelabel.db import analyses, embeddings, files, ledger, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.models import concept_occurrence
 from pnrelabel.workers.task import Task
@@ -20,11 +20,12 @@ def choose_vocabulary(task: Task, db: Connection) -> None:
 
 def match(task: Task, db: Connection) -> Iterator[ledger.Work]:
     facts = task.facts
-    facts.corpus = files.fingerprint(db, *citations.FILE_KINDS)
+    facts.corpus = files.corpus(db)
     facts.entity_ids = files.loaded(db, "entities")
     facts.umls_ids = files.loaded(db, "umls") if facts.entity_ids else []
-    providers = f"matcher {concept_occurrence.VERSION}, UMLS {facts.umls_ids}, SemMedDB {facts.entity_ids}"
-    facts.matching_id = analyses.find(db, f"CO of vocabulary {facts.vocabulary_id}, {providers}")
+    inputs = files.fingerprint(db, [facts.vocabulary_id, *facts.umls_ids, *facts.entity_ids])
+    facts.matching = f"CO by matcher {concept_occurrence.VERSION} from {inputs}"
+    facts.matching_id = analyses.find(db, facts.matching)
     counting = analyses.find(db, f"heading counts {facts.corpus}")
     if not analyses.is_marked(db, counting):
         yield ledger.Work("count", "headings", {"analysis_id": counting})
@@ -32,11 +33,11 @@ def match(task: Task, db: Connection) -> Iterator[ledger.Work]:
         yield ledger.Work("match", str(part), {"part": part})
 
 
-def embed(task: Task, db: Connection, embedder: str, hosts: Iterable[str]) -> list[ledger.Work]:
+def embed(task: Task, db: Connection, embedder: tuple[str, int], hosts: Iterable[str]) -> list[ledger.Work]:
     """Only articles that can be candidates of these hosts get a vector."""
     facts, family = task.facts, task.vocabulary.family(hosts)
     facts.embedder = embedder
-    facts.embedding_id = analyses.find(db, f"embedding by {embedder}")
+    facts.embedding_id = analyses.find(db, f"embedding by {embedder[0]}, {embedder[1]} tokens")
     facts.embedded_headings = sorted(family) if len(family) <= MOST_HEADINGS else None
     parts = embeddings.incomplete_parts(db, facts.embedding_id, facts.embedded_headings)
     work = [ledger.Work("embed", f"{task.item.key}.{part}", {"part": part}, "gpu") for part in parts]

@@ -24,8 +24,8 @@ LABEL_OVERHEAD = 20  # a label's queries take about as long as this many of its 
 def choose_labels(task: Task, db: Connection) -> None:
     facts, recipe = task.facts, task.recipe
     excluded = sorted({d.ui for d in resolve(task.request.excluded, lambda text: task.lookup.descriptor(text))})
-    screen = (recipe.screen.embedder, signals.VERSION) if recipe.screen.enabled else None
-    key = fingerprint(facts.corpus, facts.matching_id, recipe.candidates, recipe.dataset, screen, excluded)
+    screen = recipe.screen.embedding and (recipe.screen.embedding, signals.VERSION)
+    key = fingerprint(facts.corpus, facts.matching, recipe.candidates, recipe.dataset, screen, excluded)
     dataset = datasets.find(db, key) or _create(task, db, key, excluded)
     facts.dataset_id, facts.dataset = dataset.id, {"fingerprint": key, **dataset.summary}
     if dataset.summary["problem"] and task.run.kind != "dataset":
@@ -59,7 +59,8 @@ def _create(task: Task, db: Connection, key: str, excluded: list[str]) -> datase
 
 def embed(task: Task, db: Connection) -> list[ledger.Work]:
     hosts = {host for label in datasets.without_pairs(db, task.facts.dataset_id) for host in label.hosts}
-    return corpus.embed(task, db, task.recipe.screen.embedder, hosts) if task.recipe.screen.enabled and hosts else []
+    embedder = task.recipe.screen.embedding
+    return corpus.embed(task, db, embedder, hosts) if embedder and hosts else []
 
 
 def build_pairs(task: Task, db: Connection) -> list[ledger.Work]:

@@ -25,7 +25,7 @@ def train_seeds(task: Task, db: Connection) -> Iterator[ledger.Work]:
             (p.target.label.ui, p.target.label.hosts, p.target.history, sorted(p.target.headings or ())) for p in group
         ]
         plan = recipe.dbm.model_dump(exclude={"seeds"})
-        shared = task.facts.corpus, task.facts.matching_id, labels, recipe.candidates, recipe.train.backbone, plan
+        shared = task.facts.corpus, task.facts.matching, labels, recipe.candidates, recipe.train.backbone, plan
         seeds = {seed: fingerprint(shared, seed) for seed in recipe.dbm.seeds}
         task.facts.voters.append(Voters(concepts=[pool.target.label.ui for pool in group], seeds=list(seeds.values())))
         for seed, key in seeds.items():

@@ -25,7 +25,7 @@ def use_model(task: Task, db: Connection) -> None:
         if card.signals not in (None, signals.VERSION):
             raise PnrelabelError(f"the model {facts.model} was made by another version of pnrelabel; train it again")
         facts.threshold = card.threshold(task.recipe.decision)
-        facts.embedder = card.recipe.screen.embedder if card.signals else None
+        facts.embedder = card.recipe.screen.embedding
 
 
 def embed(task: Task, db: Connection) -> list[ledger.Work]:

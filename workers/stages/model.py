@@ -8,9 +8,12 @@ from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.task import Task
 
 
-def fetch_backbone(task: Task, db: Connection) -> list[ledger.Work]:
-    worked = any(model.card.recipe.train.backbone == task.recipe.train.backbone for model in trained.models(db))
-    return [] if worked else [ledger.Work("fetch", "backbone", queue="gpu")]
+def fetch_models(task: Task, db: Connection) -> list[ledger.Work]:
+    wanted, *worked = (
+        (recipe.train.backbone, recipe.screen.embedding)
+        for recipe in (task.recipe, *(model.card.recipe for model in trained.models(db)))
+    )
+    return [] if wanted in worked else [ledger.Work("fetch", "models", queue="gpu")]
 
 
 def train_seeds(task: Task, db: Connection) -> list[ledger.Work]:

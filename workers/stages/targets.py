@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from pnrelabel.db import articles, occurrences, pools, trained, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.candidates import Scope, Target, dataset_scope, stand_in_hosts
+from pnrelabel.models.candidates import Scope, Target, dataset_scope, stand_in_hosts, with_gold_for
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.label import Label, concept_label, stand_in
 from pnrelabel.models.retrospective import promoted_targets, split_at
@@ -42,8 +42,8 @@ def choose_tests(task: Task, db: Connection) -> None:
     elif request.test_labels:
         task.facts.test = {"kind": "listed descriptors"}
         labels = set(resolve(request.test_labels, lambda text: _leaf(task, text)))
-        whole = Scope(gold=True)
-        targets = [split_at(x, request.split_year) if request.split_year else Target(x, whole, whole) for x in labels]
+        year = request.split_year
+        targets = [split_at(label, year) if year else _unsplit(task, label, Scope(gold=True)) for label in labels]
     else:
         task.facts.test = {"kind": "held-out descriptors"}
         targets = _held_out(task, db)
@@ -56,10 +56,14 @@ def _held_out(task: Task, db: Connection) -> list[Target]:
     uis = trained.model(db, task.facts.model or task.request.model).card.labels["test"]
     uis = [ui for ui in uis if ui in vocabulary.descriptors and vocabulary.is_leaf(ui) and vocabulary.parents(ui)]
     if articles.count(db, task.select(scope, frozenset(uis))):
-        return [Target(_stand_in(task, ui), scope, scope) for ui in uis]
+        return [_unsplit(task, _stand_in(task, ui), scope) for ui in uis]
     if task.run.kind == "evaluate":
         raise PnrelabelError("no loaded article has one of the model's held-out descriptors; name some with --labels")
     return []
+
+
+def _unsplit(task: Task, label: Label, scope: Scope) -> Target:
+    return Target(label, with_gold_for(task.vocabulary.holders[label.ui], scope), history=scope)
 
 
 def _leaf(task: Task, text: str) -> Label:

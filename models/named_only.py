@@ -1,0 +1,29 @@
+"""Concepts that get CO and nothing more."""
+
+import re
+
+from pnrelabel.models.bags import content_words
+from pnrelabel.models.label import Label
+from pnrelabel.models.vocabulary import Vocabulary
+
+# MeSH's branches for elements, organic compounds, sugars and lipids. Proteins and nucleic acids are elsewhere.
+SMALL_MOLECULES = ("D01", "D02", "D03", "D04", "D09", "D10")
+CLASS_NAME = re.compile(r"[^isu]s\b")  # MeSH names a class of substances in the plural
+
+
+def named_only(label: Label, vocabulary: Vocabulary) -> bool:
+    """Whether the label gets CO and nothing more, because only its name tells its articles from its host's.
+
+    That is so for a trade name or a lab code. Where MeSH has not tagged them, the host gives them away. The concepts
+    of one small molecule are its brands, codes, salts and isomers. One large molecule also has real kinds, but
+    those are named after it ("DNA, Bacterial"), and its brands are not.
+    """
+    if any(term.tag in ("TRD", "LAB") for term in label.concept.terms if term.text == label.concept.name):
+        return True
+    host = vocabulary.descriptors[label.hosts[0]]
+    if "D" not in host.categories or CLASS_NAME.search(host.name):
+        return False
+    if any(number.startswith(SMALL_MOLECULES) for number in host.tree_numbers):
+        return True
+    host_words = {word for term in host.preferred.terms for word in content_words(term.text)}
+    return host_words.union(content_words(host.name)).isdisjoint(content_words(label.name))
