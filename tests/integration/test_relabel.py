@@ -1,0 +1,166 @@
+"""With a model, on the demo's sample."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from pnrelabel import Client, JobError, UsageError, sample
+from pnrelabel.db import ledger
+from pnrelabel.db.connection import open_engine
+from tests.builders import citation, medline_file
+
+ALZHEIMER = "D900053"
+PAPER_ON_SAMPLE = {
+    "dataset.min_misses": 3,
+    "dataset.min_recall": 0,
+    "dataset.max_recall": 1,
+    "train.epochs": 1,
+    "train.learning_rate": 1e-3,
+    "train.seeds": "0,1,2",
+    "dbm.seeds": "0,1",
+    "dbm.epochs": 12,
+    "dbm.learning_rate": 0.01,
+}
+
+
+@pytest.fixture
+def scored(trained_settings):
+    """How many pairs the encoder read in a job."""
+
+    def count(job):
+        engine = open_engine(trained_settings["database_url"])
+        with engine.begin() as db:
+            total = sum(result["pairs_scored"] for result in ledger.results(db, job.id, "label"))
+        engine.dispose()
+        return total
+
+    return count
+
+
+def card_of(client, folder):
+    client.export_model(client.models()[0]["name"], folder)
+    return json.loads((folder / "pnrelabel.json").read_text())
+
+
+def test_a_run_gives_sorted_unique_rows_of_both_sources_and_zero_shot_measures(finished_run):
+    _, out, result = finished_run
+    header, *rows = (line.split("\t") for line in (out / "labels.tsv").read_text().splitlines())
+    keys = [(row[0], int(row[1])) for row in rows]
+    assert header[:4] == ["concept_ui", "pmid", "source", "score"]
+    assert keys == sorted(set(keys))
+    assert Counter(row[2] for row in rows) == {"co": 25, "relabel": result["labels"]["relabels"]}
+    assert all(float(row[3]) >= result["threshold"] for row in rows)
+    assert result["evaluation"]["zero_shot"]
+
+
+def test_running_again_reuses_everything(trained, finished_run, tiny_changes, scored, tmp_path):
+    job = trained.run(sample.MESH, sample.CITATIONS, tmp_path, changes=tiny_changes)
+    assert {stage["kind"] for stage in job.progress()} == {"mesh", "medline", "survey", "label", "evaluate"}
+    assert scored(job) == 0
+    assert (tmp_path / "labels.tsv").read_text() == (finished_run[1] / "labels.tsv").read_text()
+
+
+def test_a_new_threshold_needs_no_new_scoring_and_never_removes_a_weak_label(trained, exported, scored):
+    found = {}
+    for threshold in (0, 1):
+        job = trained.relabel(changes={"decision.threshold": threshold})
+        assert scored(job) == 0
+        found[threshold] = Counter(row[2] for row in exported(trained))
+    assert found == {0: {"co": 25, "relabel": job.result()["labels"]["scored"]}, 1: {"co": 25}}
+
+
+def test_only_a_changed_text_is_scored_again(trained, scored, tmp_path):
+    every_pair = {"descriptors": [ALZHEIMER], "changes": {"screen.cut": 0}}
+    trained.ingest("medline", medline_file(tmp_path / "a.xml", *(citation(n, "Memory.", ALZHEIMER) for n in (1, 2))))
+    trained.relabel(**every_pair)
+    revised = citation(1, "Memory.", ALZHEIMER, completed=(2020, 1, 1)), citation(2, "Sleep.", ALZHEIMER)
+    trained.ingest("medline", medline_file(tmp_path / "b.xml", *revised))
+    assert scored(trained.relabel(**every_pair)) == 3  # one article, three concepts
+
+
+def test_cutting_descriptors_into_small_items_changes_no_label(trained, trained_settings, exported):
+    whole = exported(trained)
+    with Client(**trained_settings, item_pairs=20) as client:
+        assert {stage["kind"]: stage["items"] for stage in client.relabel().progress()}["label"] > 8
+    assert exported(trained) == whole
+
+
+def test_a_trade_name_gets_no_relabel(trained, exported):
+    trained.relabel(changes={"screen.cut": 0, "decision.threshold": 0})
+    assert [row[2] for row in exported(trained) if row[4] == "Tylenol"] == ["co"]
+
+
+def test_labels_that_the_model_has_seen_are_not_called_zero_shot(trained, tmp_path):
+    labels = card_of(trained, tmp_path / "model")["labels"]
+    assert not set(labels["test"]) & {*labels["training"], *labels["calibration"]}
+    for role in ("training", "calibration"):
+        result = trained.evaluate(labels=[labels["test"][0], labels[role][0]]).result()
+        assert (result["zero_shot"], result["seen_labels"]) == (False, [labels[role][0]])
+
+
+def test_excluded_descriptors_stay_out_of_the_model(trained, tiny_changes, tmp_path):
+    wanted = card_of(trained, tmp_path / "first")["labels"]["training"][:3]
+    trained.train(changes=tiny_changes, exclude=wanted)
+    assert trained.evaluate(labels=wanted).result()["zero_shot"]
+
+
+def test_an_exported_model_gives_the_same_labels_in_another_store(trained, client, finished_run, tmp_path):
+    card_of(trained, tmp_path / "model")
+    job = client.run(sample.MESH, sample.CITATIONS, tmp_path / "out", model=str(tmp_path / "model"))
+    assert "train" not in {stage["kind"] for stage in job.progress()}
+    assert (tmp_path / "out/labels.tsv").read_text() == (finished_run[1] / "labels.tsv").read_text()
+
+
+def test_a_name_is_not_given_to_a_second_model(trained, tiny_changes):
+    trained.train(changes=tiny_changes, name="mine")
+    with pytest.raises(JobError, match="another model is named 'mine'"):
+        trained.train(changes=tiny_changes | {"train.epochs": 1}, name="mine")
+
+
+def test_a_missing_backbone_fails_before_any_long_work(trained, tmp_path):
+    with pytest.raises(JobError, match="cannot load the model") as raised:
+        trained.train(changes={"train.backbone": str(tmp_path / "no/such/folder")})
+    assert [stage["kind"] for stage in raised.value.job.progress()] == ["fetch"]
+
+
+def test_the_paper_recipe_chooses_its_best_seed_and_all_bases_share_its_scores(trained, tiny_bert, scored, exported):
+    job = trained.train(recipe="paper", changes=PAPER_ON_SAMPLE | {"train.backbone": tiny_bert})
+    scores = [seed["validation"]["f1"] for seed in job.result()["seeds"]]
+    assert {stage["kind"]: stage["items"] for stage in job.progress()}["train"] == len(scores) == 3
+    assert scores[0] == max(scores)
+    assert scored(trained.evaluate()) > 0
+    table = trained.evaluate(bases=["alo3", "dbm"], changes={"decision.threshold": 0.975})
+    assert scored(table) == 0
+    assert table.result()["threshold"] == 0.975
+    assert [row["base"] for row in table.result()["methods"]] == ["co", "co", "alo3", "alo3", "dbm", "dbm"]
+    trained.relabel(base="dbm", descriptors=[ALZHEIMER], changes={"decision.threshold": 1})
+    voted = [row for row in exported(trained) if row[5] == ALZHEIMER]
+    assert {row[2] for row in voted} == {"dbm"}
+    assert {row[6] for row in voted} <= {"1 of 2 seeds", "2 of 2 seeds"}
+
+
+def test_training_with_no_labels_says_what_to_relax(trained, tiny_bert):
+    with pytest.raises(JobError, match=r'"at least 50 false negatives" removed .* lower dataset.min_misses'):
+        trained.train(recipe="paper", changes={"train.backbone": tiny_bert})
+
+
+def test_detaching_needs_a_broker(trained):
+    with pytest.raises(UsageError, match="PNRELABEL_BROKER_URL"):
+        trained.relabel(detach=True)
+
+
+def test_an_articles_text_cannot_become_markup_in_the_report(trained, tmp_path):
+    title = "&lt;script&gt;alert(1)&lt;/script&gt; Alzheimer disease"
+    mesh = sample.MESH.read_text().replace("Familial Alzheimer Disease", "=1+1 &lt;b&gt;")
+    (tmp_path / "desc2027.xml").write_text(mesh)
+    medline = medline_file(tmp_path / "a.xml", citation(1, title, ALZHEIMER))
+    trained.export_model(trained.models()[0]["name"], tmp_path / "model")
+    with Client(home=tmp_path / "home") as fresh:
+        everything = {"screen.cut": 0, "decision.threshold": 0}
+        fresh.run(tmp_path / "desc2027.xml", medline, tmp_path, model=str(tmp_path / "model"), changes=everything)
+    page = (tmp_path / "report.html").read_text()
+    assert title in page
+    assert "=1+1 &lt;b&gt;" in page
+    assert "<script" not in page
+    assert "\t'=1+1 <b>\t" in (tmp_path / "labels.tsv").read_text()
