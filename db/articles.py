@@ -1,6 +1,6 @@
 """Read articles: by part of a file, or as the candidates of a label."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pnrelabel.db import analyses
-from pnrelabel.db.sql import Connection, column, execute, mapping, records, value
+from pnrelabel.db.sql import Connection, execute, records, value
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope
 
 COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year"
-LAST_PMID = 2**31 - 1
+# An article that was loaded after the matching would look as if CO had found nothing in it.
+MATCHED = f"a.revision >> {analyses.PART_BITS} IN (SELECT part FROM analysed WHERE analysis_id = :matching)"
+FEW_HEADINGS = 8
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,8 @@ class Selected:
 
     @property
     def where(self) -> str:
-        # An article that was loaded after the matching would look as if CO had found nothing in it.
-        matched = f"a.revision >> {analyses.PART_BITS} IN (SELECT part FROM analysed WHERE analysis_id = :matching)"
         conditions = {
-            matched: True,
+            MATCHED: True,
             "a.headings && CAST(:headings AS text[])": self.headings is not None,
             "NOT a.automated AND a.abstract <> ''": self.scope.gold,
             "a.completed >= :completed_from": self.scope.completed_from,
@@ -52,50 +52,53 @@ class Selected:
         return {"matching": self.matching_id, "headings": sorted(self.headings or ()), **asdict(self.scope)}
 
 
+def _ask(db: Connection, selected: Selected, query: str, **parameters: object) -> Sequence[Any]:
+    """The planner prices `&&` as one comparison, so for a large family it would pick a scan that takes seconds."""
+    large = len(selected.headings or ()) > FEW_HEADINGS
+    if large:
+        execute(db, "SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off; SET LOCAL jit = off")
+    rows = execute(db, query, **selected.parameters, **parameters).all()
+    if large:
+        execute(db, "SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_indexscan TO DEFAULT")
+    return rows
+
+
 def count(db: Connection, selected: Selected) -> int:
-    return int(value(db, f"SELECT count(*) FROM articles a WHERE {selected.where}", **selected.parameters))
+    return int(_ask(db, selected, f"SELECT count(*) FROM articles a WHERE {selected.where}")[0][0])
 
 
 def count_by_heading(db: Connection, selected: Selected) -> dict[str, int]:
     query = f"SELECT ui, count(*) FROM articles a, unnest(a.headings) ui WHERE {selected.where} GROUP BY ui"
-    return mapping(db, query, **selected.parameters)
+    return dict(_ask(db, selected, query))
 
 
-def cut(db: Connection, selected: Selected, size: int) -> list[tuple[int, int, int]]:
-    """PMID ranges of at most `size` articles: first, last, articles."""
-    rows = execute(
-        db,
-        f"""SELECT min(pmid), max(pmid), count(*) FROM (
-                SELECT pmid, (row_number() OVER (ORDER BY pmid) - 1) / :size AS piece
-                FROM articles a WHERE {selected.where}) numbered
-            GROUP BY piece ORDER BY piece""",
-        size=size,
-        **selected.parameters,
-    )
-    return [(first, last, articles) for first, last, articles in rows]
-
-
-def pmids(db: Connection, selected: Selected, first: int = 0, last: int = LAST_PMID) -> list[int]:
-    query = f"SELECT pmid FROM articles a WHERE {selected.where} AND pmid BETWEEN :first AND :last"
-    return column(db, query, first=first, last=last, **selected.parameters)
+def pmids(db: Connection, selected: Selected) -> list[int]:
+    query = f"SELECT array_agg(pmid ORDER BY pmid) FROM articles a WHERE {selected.where}"
+    return _ask(db, selected, query)[0][0] or []
 
 
 def sample(db: Connection, selected: Selected, size: int | None) -> list[int]:
     """PMIDs of a uniform sample, which changes little as the corpus grows."""
     query = f"SELECT pmid FROM articles a WHERE {selected.where} ORDER BY hashint4(pmid), pmid LIMIT :size"
-    return column(db, query, size=size, **selected.parameters)
+    return [row.pmid for row in _ask(db, selected, query, size=size)]
 
 
-def load(db: Connection, wanted: Collection[int], embedding_id: int | None = None, text: bool = True) -> Batch:
-    """In PMID order. With `embedding_id`, an article that has changed since it was embedded is left out."""
+def load(
+    db: Connection,
+    wanted: Collection[int],
+    matching_id: int | None = None,
+    embedding_id: int | None = None,
+    text: bool = True,
+) -> Batch:
+    """In PMID order. An article that has changed since the given matching or embedding is left out."""
     columns = COLUMNS if text else COLUMNS.replace("a.title, a.abstract", "'', ''")
     vector, join = "''::bytea", ""
     if embedding_id:
         vector = "e.vector"
         join = "JOIN embeddings e ON (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)"
     query = f"""SELECT {columns}, a.revision, a.digest, {vector} FROM articles a {join}
-                WHERE a.pmid = ANY(CAST(:pmids AS int[])) ORDER BY a.pmid"""
-    return _batch(execute(db, query, pmids=list(wanted), embedding=embedding_id).all())
+                WHERE a.pmid = ANY(CAST(:pmids AS int[])) AND {MATCHED if matching_id else "true"} ORDER BY a.pmid"""
+    return _batch(execute(db, query, pmids=list(wanted), matching=matching_id, embedding=embedding_id).all())
 
 
 def load_part(db: Connection, part: int) -> Batch:

@@ -54,6 +54,7 @@ def last_series(db: Connection) -> int:
 
 def count_headings(db: Connection) -> None:
     lock(db, "heading counts")
+    execute(db, "SELECT gin_clean_pending_list('citations_by_heading')")  # or every search would read through it
     execute(db, "ANALYZE citations")
     execute(db, "DELETE FROM heading_counts")
     execute(db, "INSERT INTO heading_counts SELECT ui, count(*) FROM articles, unnest(headings) ui GROUP BY ui")

@@ -93,7 +93,8 @@ def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, e
     stage = value(db, "SELECT stage FROM runs WHERE id = :id AND state = 'running' FOR NO KEY UPDATE", id=item.run_id)
     if not execute(
         db,
-        f"UPDATE items SET state = :state, result = :result, error = :error, finished_at = now() WHERE {HELD}",
+        f"""UPDATE items SET state = :state, result = :result, error = :error, finished_at = now(),
+                payload = CASE :state WHEN 'done' THEN '{{}}' ELSE payload END WHERE {HELD}""",
         id=item.id,
         lease=item.lease,
         state="failed" if error else "done",

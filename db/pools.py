@@ -11,7 +11,7 @@ from pnrelabel.models.candidates import Target
 
 Purpose = Literal["publish", "test"]
 TARGET = TypeAdapter(Target)
-POOL = "SELECT id, purpose, target, headings, sample FROM pools"
+POOL = "SELECT id, purpose, target, sample FROM pools"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +19,7 @@ class Pool:
     id: int
     purpose: Purpose
     target: Target
-    headings: list[str]  # empty until it is surveyed
-    sample: list[int]
+    sample: list[int]  # kept with the first of the pools that share their candidates
 
 
 def create(db: Connection, run_id: int, purpose: Purpose, targets: Iterable[Target]) -> None:
@@ -38,12 +37,11 @@ def get(db: Connection, ids: Collection[int]) -> list[Pool]:
 
 
 def _pools(rows: Iterable[Any]) -> list[Pool]:
-    return [Pool(row[0], row[1], TARGET.validate_python(row[2]), row[3] or [], row[4] or []) for row in rows]
+    return [Pool(row[0], row[1], TARGET.validate_python(row[2]), row[3] or []) for row in rows]
 
 
-def save_survey(db: Connection, pool_id: int, headings: Collection[str], sample: list[int]) -> None:
-    query = "UPDATE pools SET headings = :headings, sample = :sample WHERE id = :id"
-    execute(db, query, id=pool_id, headings=sorted(headings), sample=sample)
+def save_sample(db: Connection, pool_id: int, sample: list[int]) -> None:
+    execute(db, "UPDATE pools SET sample = :sample WHERE id = :id", id=pool_id, sample=sample)
 
 
 def add_counts(db: Connection, pool_id: int, candidates: int, weak: int, scored: int, relabels: int) -> None:

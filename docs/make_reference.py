@@ -28,15 +28,16 @@ def commands():
 
 def settings():
     def shown(value):
-        return (
-            ",".join(map(str, value)) if isinstance(value, tuple) else f"{value:g}" if type(value) is float else value
-        )
+        if isinstance(value, tuple):
+            return ",".join(map(str, value))
+        return f"{value:g}" if isinstance(value, float) else value
 
     yield "# Settings\n\n## Environment\n\n| variable | default | meaning |\n|---|---|---|"
     for name, field in Settings.model_fields.items():
         default = "" if field.default_factory or field.default is None else field.default
         yield f"| `PNRELABEL_{name.upper()}` | {default} | {field.description} |"
-    yield "\n## Recipes\n\nChange one with `--set train.epochs=2`, or `changes={...}` in Python. `none` lifts a limit.\n"
+    yield "\n## Recipes\n"
+    yield "Change one with `--set train.epochs=2`, or `changes={...}` in Python. `none` lifts a limit.\n"
     yield "| setting | `default` | `paper`, where it differs | meaning |\n|---|---|---|---|"
     for section, values in RECIPES["default"]:
         for name, field in getattr(type(values), "model_fields", {}).items():

@@ -132,7 +132,7 @@ class Training(Schedule):
     """Negatives that a label keeps even when it has no positive."""
     label_text: Literal["name", "terms"] = "terms"
     """The encoder reads the label's name, or its name, synonyms and host."""
-    threshold_tolerance: Share = 0.01
+    threshold_tolerance: Share = 0.005
     """The threshold is the highest whose F is this close to the best. Real concepts are rarer than stand-ins."""
 
     @model_validator(mode="after")

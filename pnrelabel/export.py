@@ -5,11 +5,16 @@ from pathlib import Path
 
 from pnrelabel.db import annotations
 from pnrelabel.db.sql import Connection
+from pnrelabel.models.errors import UsageError
 from pnrelabel.output import replacing
+
+OTHER_FORMATS = (".csv", ".gz", ".json", ".jsonl", ".parquet", ".ris", ".xlsx")
 
 
 def write_tsv(db: Connection, path: Path, run_id: int | None) -> int:
     """Returns the number of rows."""
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise UsageError(f"{path} would hold tab-separated text; end its name in .tsv")
     count = 0
     with replacing(path) as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")

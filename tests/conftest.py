@@ -95,7 +95,8 @@ def tiny_bert(tmp_path_factory):
 def tiny_changes(tiny_bert):
     """The demo's recipe on the tiny model, with no time budget, so that it is repeatable."""
     models = {"train.backbone": str(tiny_bert), "screen.embedder": str(tiny_bert)}
-    return sample.CHANGES | models | {"train.minutes": None, "train.learning_rate": 1e-3, "train.epochs": 2}
+    training = {"train.minutes": None, "train.learning_rate": 1e-3, "train.epochs": 2}
+    return sample.CHANGES | models | training | {"decision.preset": "balanced"}
 
 
 @pytest.fixture(scope="session")

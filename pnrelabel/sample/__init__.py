@@ -15,6 +15,7 @@ CHANGES = {
     "train.backbone": SMALL_BACKBONE,
     "train.minutes": 0.5,
     "train.validation_share": 0.2,
+    "decision.preset": "precise",
     "dataset.max_share": 1,
     "dataset.min_host_articles": 5,
     "dataset.calibration_share": 0.3,

@@ -19,8 +19,7 @@ PAPER_ON_SAMPLE = {
     "train.learning_rate": 1e-3,
     "train.seeds": "0,1,2",
     "dbm.seeds": "0,1",
-    "dbm.epochs": 12,
-    "dbm.learning_rate": 0.01,
+    "dbm.epochs": 1,
 }
 
 
@@ -124,7 +123,7 @@ def test_a_missing_backbone_fails_before_any_long_work(trained, tmp_path):
     assert [stage["kind"] for stage in raised.value.job.progress()] == ["fetch"]
 
 
-def test_the_paper_recipe_chooses_its_best_seed_and_all_bases_share_its_scores(trained, tiny_bert, scored, exported):
+def test_the_paper_recipe_chooses_its_best_seed_and_all_bases_share_its_scores(trained, tiny_bert, scored):
     job = trained.train(recipe="paper", changes=PAPER_ON_SAMPLE | {"train.backbone": tiny_bert})
     scores = [seed["validation"]["f1"] for seed in job.result()["seeds"]]
     assert {stage["kind"]: stage["items"] for stage in job.progress()}["train"] == len(scores) == 3
@@ -134,10 +133,20 @@ def test_the_paper_recipe_chooses_its_best_seed_and_all_bases_share_its_scores(t
     assert scored(table) == 0
     assert table.result()["threshold"] == 0.975
     assert [row["base"] for row in table.result()["methods"]] == ["co", "co", "alo3", "alo3", "dbm", "dbm"]
-    trained.relabel(base="dbm", descriptors=[ALZHEIMER], changes={"decision.threshold": 1})
-    voted = [row for row in exported(trained) if row[5] == ALZHEIMER]
-    assert {row[2] for row in voted} == {"dbm"}
-    assert {row[6] for row in voted} <= {"1 of 2 seeds", "2 of 2 seeds"}
+
+
+def test_dbm_learns_each_label_from_alo3(client, tiny_bert, exported, tmp_path):
+    titles = ["Familial Alzheimer disease.", "Late onset Alzheimer disease.", "Sleep and memory."]
+    client.ingest("mesh", sample.MESH)
+    client.ingest(
+        "medline", medline_file(tmp_path / "a.xml", *(citation(n, titles[n % 3], ALZHEIMER) for n in range(1, 601)))
+    )
+    changes = {"train.backbone": tiny_bert, "dbm.seeds": "0,1", "dbm.learning_rate": 2e-3, "dbm.epochs": 3}
+    client.relabel(base="dbm", weak_only=True, descriptors=[ALZHEIMER], changes=changes)
+    assert Counter((row[4], int(row[1]) % 3, row[2], row[6]) for row in exported(client)) == {
+        ("Familial Alzheimer Disease", 0, "dbm", "2 of 2 seeds"): 200,
+        ("Alzheimer Disease, Late Onset", 1, "dbm", "2 of 2 seeds"): 200,
+    }
 
 
 def test_training_with_no_labels_says_what_to_relax(trained, tiny_bert):

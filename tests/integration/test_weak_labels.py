@@ -1,6 +1,7 @@
 import pytest
 
 from pnrelabel import Client, JobError
+from pnrelabel.workers.jobs import label
 from tests.builders import (
     FEVER,
     OTHER,
@@ -108,3 +109,12 @@ def test_predictions_for_an_unknown_concept_are_refused_whole(zed, tmp_path):
     with pytest.raises(JobError, match=r"p.tsv: 'M7777777' is not in this MeSH"):
         zed.ingest("predictions", write(tmp_path / "p.tsv", f"{FEVER}\t1\nM7777777\t2\n"))
     assert "predictions" not in zed.status()["files"]
+
+
+def test_an_article_that_is_revised_in_mid_run_waits_for_the_next_run(zed, load, exported, monkeypatch):
+    load(citation(1, "Zed fever.", ZED.ui), citation(2, "Zed fever.", ZED.ui))
+    real = label.label
+    monkeypatch.setattr(label, "label", lambda task: (load(citation(2, "Zed fever again.", ZED.ui)), real(task)))
+    assert zed.relabel(weak_only=True).result()["labels"]["candidates"] == 1
+    zed.relabel(weak_only=True)
+    assert pmids(exported(zed)) == [1, 2]

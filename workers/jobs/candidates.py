@@ -54,7 +54,7 @@ def load_candidates(
 ) -> Candidates:
     """The labels are one stand-in, or concepts of one descriptor."""
     label = labels[0]
-    batch = articles.load(db, pmids, task.facts.embedding_id, text)
+    batch = articles.load(db, pmids, task.facts.matching_id, task.facts.embedding_id, text)
     reasons = occurrences.reasons(db, task.facts.matching_id, [label.ui for label in labels], batch)
     if scope.documents:  # the generator's own CO, where its file has it
         weak = predictions.weak_labels(db, scope.documents, pmids)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.db import annotations, articles, evaluations, pools
+from pnrelabel.db import annotations, evaluations, pools
 from pnrelabel.workers.jobs.bases import Positives, Verdict, weak_labels
 from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
 from pnrelabel.workers.jobs.scoring import Question, answer, save_scores
@@ -26,7 +26,7 @@ class Labelled:
 
 
 def label(task: Task) -> None:
-    labelled = [one for piece in task.payload["pieces"] for one in _weak_labels(task, piece["pools"], *piece["range"])]
+    labelled = [one for piece in task.payload["pieces"] for one in _weak_labels(task, piece["pools"], piece["pmids"])]
     answers, new_scores = answer(task, [one.question for one in labelled])
     threshold = 1.0 if task.facts.threshold is None else task.facts.threshold
     task.result |= {"pairs_considered": 0, "pairs_scored": len(new_scores), "relabels": 0}
@@ -51,11 +51,10 @@ def label(task: Task) -> None:
             pools.add_counts(db, *row)
 
 
-def _weak_labels(task: Task, pool_ids: list[int], first: int, last: int) -> Iterator[Labelled]:
+def _weak_labels(task: Task, pool_ids: list[int], pmids: list[int]) -> Iterator[Labelled]:
     with task.store.begin() as db:
         group = pools.get(db, pool_ids)
         labels, scope = [pool.target.label for pool in group], group[0].target.scope
-        pmids = articles.pmids(db, task.select(scope, frozenset(group[0].headings)), first, last)
         needs_text = bool(task.facts.model) or not {"co", "imported"}.issuperset(task.request.bases)
         candidates = load_candidates(task, db, labels, scope, pmids, needs_text)
         signals = make_signals(task, db, labels, scope, candidates, group[0].sample)

@@ -13,26 +13,26 @@ from pnrelabel.workers.task import Task
 
 
 def survey(task: Task) -> None:
+    capacity = task.store.settings.item_pairs
     pieces: list[tuple[dict[str, Any], int]] = []
-    surveyed: list[tuple[int, frozenset[str], list[int]]] = []
+    samples: dict[int, list[int]] = {}
     with task.store.begin() as db:
         for done, ids in enumerate(task.payload["descriptors"]):
             task.progress(done / len(task.payload["descriptors"]))
             for headings, group in _same_candidates(task, db, pools.get(db, ids)):
-                selected = task.select(group[0].target.scope, headings)
-                ranges = articles.cut(db, selected, max(1, task.store.settings.item_pairs // len(group)))
-                if not ranges:
-                    continue
-                sample = articles.sample(db, selected, SAMPLE_SIZE) if task.facts.embedding_id else []
-                surveyed += [(pool.id, headings, sample) for pool in group]
-                members = [pool.id for pool in group]
-                pieces += [({"pools": members, "range": ends}, size * len(group)) for *ends, size in ranges]
+                selected, members = task.select(group[0].target.scope, headings), [pool.id for pool in group]
+                pmids, size = articles.pmids(db, selected), max(1, capacity // len(group))
+                ranges = (pmids[start : start + size] for start in range(0, len(pmids), size))
+                pieces += [({"pools": members, "pmids": some}, len(some) * len(group)) for some in ranges]
+                if task.facts.embedding_id and pmids:
+                    whole = len(pmids) <= SAMPLE_SIZE
+                    samples[group[0].id] = pmids if whole else articles.sample(db, selected, SAMPLE_SIZE)
     queue = "gpu" if task.facts.model or task.facts.voters else "cpu"
-    shared = enumerate(pack(pieces, task.store.settings.item_pairs))
-    work = [ledger.Work("label", f"{task.item.key}.{n}", {"pieces": some}, queue) for n, some in shared]
+    shared = enumerate(pack(pieces, capacity))
     with task.finish() as db:
-        for row in surveyed:
-            pools.save_survey(db, *row)
+        for pool_id, sample in samples.items():
+            pools.save_sample(db, pool_id, sample)
+        work = (ledger.Work("label", f"{task.item.key}.{n}", {"pieces": some}, queue) for n, some in shared)
         ledger.add(db, task.run.id, work)
 
 

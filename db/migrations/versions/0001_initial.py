@@ -236,7 +236,6 @@ CREATE TABLE pools (
     purpose text NOT NULL CHECK (purpose IN ('publish', 'test')),
     concept_ui text COLLATE "C" NOT NULL,
     target jsonb NOT NULL,
-    headings text[] COLLATE "C",
     sample integer[],  -- the candidates that give the screen its picture of the label
     candidates integer NOT NULL DEFAULT 0,
     weak integer NOT NULL DEFAULT 0,
