@@ -22,3 +22,9 @@ def test_brands_codes_and_salts_are_known_by_name_only(name, tag, host, number, 
     concepts = Concept("M1", host, True, (Term(host),)), Concept("M2", name, False, (Term(name, tag),), "NRW")
     vocabulary = Vocabulary([Descriptor("D1", host, concepts, (number,))])
     assert named_only(concept_label(vocabulary, "M2"), vocabulary) is expected
+
+
+def test_a_concept_of_a_check_tag_is_known_by_name_only():
+    concepts = Concept("M1", "Adolescent", True), Concept("M2", "Youth", False)
+    vocabulary = Vocabulary([Descriptor("D000293", "Adolescent", concepts, ("M01.060.057",))])
+    assert named_only(concept_label(vocabulary, "M2"), vocabulary)
