@@ -54,7 +54,7 @@ def check(folder, device, small):
     few = Examples(examples.texts[:32], examples.targets[:32])
     encoder = Encoder(folder, device, 512)
     plan = SimpleNamespace(
-        learning_rate=3e-3 if small else 5e-5, decay=True, dropout=0.0, batch_size=16, epochs=2, minutes=1
+        learning_rate=3e-3 if small else 5e-5, decay=True, dropout=0.0, batch_size=16, epochs=2, patience=1, minutes=1
     )
     watcher = SimpleNamespace(checkpoint=folder, checkpoint_seconds=float("inf"), progress=lambda *_: None)
     history = fine_tune(encoder, examples, few, torch.nn.functional.binary_cross_entropy_with_logits, plan, 0, watcher)

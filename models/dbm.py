@@ -13,6 +13,7 @@ from pnrelabel.models.recipe import Schedule
 from pnrelabel.models.training import Examples, History, Loss, Watcher, fine_tune
 
 Flags = NDArray[np.bool_]  # one row an article, one column a label
+ROWS_FOR_PRIOR = 5000
 FOCAL_ALPHA, FOCAL_GAMMA = 0.5, 2.0
 REBALANCE_ALPHA, REBALANCE_BETA, REBALANCE_GAMMA = 0.1, 10.0, 0.05
 
@@ -57,7 +58,15 @@ def train_dbm(
         for part in (rows[held_out:], rows[:held_out])
     )
     loss = rebalanced_focal_loss(training.targets.sum(dim=0))
+    encoder.start_at(_best_constant(loss, training.targets[:ROWS_FOR_PRIOR].float()))
     return fine_tune(encoder, training, validation, loss, plan, seed, watcher)
+
+
+def _best_constant(loss: Loss, targets: torch.Tensor) -> float:
+    """A head that starts at 0 spends its first steps on learning that labels are rare, and flattens the encoder."""
+    return min(
+        (-step / 10 for step in range(50)), key=lambda logit: loss(torch.full_like(targets, logit), targets).item()
+    )
 
 
 def vote(logits: Sequence[NDArray[np.float32]]) -> NDArray[np.float64]:

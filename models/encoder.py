@@ -83,6 +83,11 @@ class Encoder:
                     progress(done / len(texts))
         return result
 
+    def start_at(self, logit: float) -> None:
+        """Set the bias of every output."""
+        *_, bias = self.model.classifier.parameters()
+        torch.nn.init.constant_(bias, logit)
+
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)

@@ -106,7 +106,9 @@ class Schedule(Section):
     batch_size: Size = 16
     """Examples in one step."""
     epochs: Size = 3
-    """Training ends earlier when an epoch does not lower the validation loss."""
+    """Passes over the training examples, at most."""
+    patience: Size = 1
+    """Training ends after this many epochs in a row that do not lower the validation loss."""
     minutes: Amount | None = 5
     """Time budget for the training steps of one seed."""
     max_tokens: Annotated[int, Field(ge=16, le=512)] = 128

@@ -130,7 +130,7 @@ class _Trainer:
             self.best = {name: x.detach().to("cpu", copy=True) for name, x in self.encoder.model.state_dict().items()}
         history.losses.append(value)
         history.step = 0
-        if not improved:
+        if len(history.losses) - 1 - np.argmin(history.losses) >= self.plan.patience:
             history.stopped_by = "validation loss"
         elif _time_used(history, self.plan) >= 1:
             history.stopped_by = "time budget"
