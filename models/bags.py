@@ -8,7 +8,7 @@ from itertools import chain, count, pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from pnrelabel.models.article import Article
@@ -63,9 +63,6 @@ class Counts:
     def cut(self, length: int) -> "Counts":
         return self.through(Counts.of([key[:length]] for key in self.columns))
 
-    def take(self, rows: NDArray[np.intp]) -> "Counts":
-        return Counts(self.matrix[rows], self.columns)
-
     def without(self, keys: Collection[str]) -> "Counts":
         matrix = self.matrix.copy()
         matrix.data[np.isin(matrix.indices, [self.columns[key] for key in keys if key in self.columns])] = 0
@@ -96,23 +93,6 @@ class Bags:
 
     def __len__(self) -> int:
         return len(self.pmids)
-
-    def take(self, rows: ArrayLike) -> "Bags":
-        """The articles at these indexes, or under this mask."""
-        chosen = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.arange(0)
-        counts = (c.take(chosen) for c in (self.words, self.stems, self.roots, self.title_stems, self.headings))
-        words, stems, roots, title_stems, headings = counts
-        return Bags(
-            self.pmids[chosen],
-            self.vectors[chosen],
-            words,
-            stems,
-            roots,
-            title_stems,
-            headings,
-            self.heading_stems,
-            self.heading_vectors,
-        )
 
 
 class Reader:

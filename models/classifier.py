@@ -31,19 +31,16 @@ class Classifier:
     bias: Floats
 
     @classmethod
-    def fit(
-        cls, signals: Floats, targets: NDArray[np.bool_], seed: int = 0, weights: NDArray[np.floating] | None = None
-    ) -> Self:
-        """Minimise the log loss, so that the logits are calibrated for the rows as `weights` mixes them."""
+    def fit(cls, signals: Floats, targets: NDArray[np.bool_], seed: int = 0) -> Self:
+        """Minimise the log loss, so that the logits are calibrated."""
         if not len(signals) or len(signals) != len(targets) or not np.isfinite(signals).all():
             raise ValueError("a classifier needs at least one row, finite signals and one target per row")
         mean = signals.mean(axis=0, dtype=np.float64).astype(np.float32)
         deviation = signals.std(axis=0, dtype=np.float64)
         scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 1e-6).astype(np.float32)
         rows = np.clip((signals - mean) * scale, -LIMIT, LIMIT).astype(np.float32)
-        shares = np.ones(len(rows)) if weights is None else weights.astype(np.float64)
         random = np.random.default_rng(seed)
-        members = [_train(rows, targets.astype(bool), shares / shares.sum(), random) for _ in range(MEMBERS)]
+        members = [_train(rows, targets.astype(bool), random) for _ in range(MEMBERS)]
         inner, inner_bias, outer, linear, bias = zip(*members, strict=True)
         # The mean of the members' logits is one wider network.
         return cls(
@@ -78,15 +75,13 @@ def _sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
-def _train(
-    rows: Floats, targets: NDArray[np.bool_], shares: NDArray[np.float64], random: np.random.Generator
-) -> list[Floats]:
+def _train(rows: Floats, targets: NDArray[np.bool_], random: np.random.Generator) -> list[Floats]:
     """Adam for a fixed number of steps, so that a million rows take no longer than a thousand."""
     count, width = rows.shape
-    rate = (count * shares[targets].sum() + 0.5) / (count + 1)
+    rate = (targets.sum() + 0.5) / (count + 1)
     # Positives are rare, so they are drawn more often than their share, and weigh less by as much.
     boost = np.where(targets, max(1.0, 0.25 / rate), 1.0)
-    drawn = shares * boost
+    drawn = boost / count
     batches = random.choice(count, (STEPS, min(BATCH, 2 * count)), p=drawn / drawn.sum())
     weight = (drawn.sum() / boost / batches.shape[1]).astype(np.float32)
     start = (

@@ -1,14 +1,13 @@
 """The handle of an enqueued run."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pnrelabel.db import annotations, evaluations, ledger, runs, trained
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.local import work_through
+from pnrelabel.workers.repeat import repeating
 from pnrelabel.workers.store import Store
 
 if TYPE_CHECKING:
@@ -56,11 +55,17 @@ class Job:
 
     def wait(self, on_progress: Callable[[Progress], None] | None = None) -> dict[str, Any]:
         """Return the result, or raise JobError. Without a broker, this is what does the work."""
-        with self._reporting(on_progress):
+
+        def report() -> None:
+            if on_progress:
+                on_progress(self.progress())
+
+        with repeating(report, POLL_SECONDS):
             if self._broker is None:
                 work_through(self._store, self.id)
             while self.state() == "running":
                 time.sleep(POLL_SECONDS)
+        report()
         result = self.result()
         if result["state"] == "failed":
             raise JobError(self, result["error"])
@@ -84,23 +89,3 @@ class Job:
                     result["evaluation"] = evaluations.of_run(db, run.id)
                     result["recovered"] = annotations.best_relabels(db, run.id, RECOVERED_SHOWN)
         return result
-
-    @contextmanager
-    def _reporting(self, on_progress: Callable[[Progress], None] | None) -> Iterator[None]:
-        if on_progress is None:
-            yield
-            return
-        stop = threading.Event()
-
-        def report() -> None:
-            while not stop.wait(POLL_SECONDS):
-                on_progress(self.progress())
-
-        thread = threading.Thread(target=report, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
-        on_progress(self.progress())

@@ -1,10 +1,8 @@
 """Run one item under a lease. The command and the Celery workers both come through here."""
 
 import logging
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pkgutil import resolve_name
 
 from sqlalchemy.exc import DBAPIError
@@ -12,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from pnrelabel.db import ledger, runs
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.workers.repeat import repeating
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
@@ -85,24 +84,17 @@ def _name(item: ledger.Item) -> str:
     return f"{item.kind} {item.key}"
 
 
-@contextmanager
-def _renewing(holder: Connection, task: Task) -> Iterator[None]:
-    seconds, stop = task.store.settings.lease_seconds, threading.Event()
+def _renewing(holder: Connection, task: Task) -> AbstractContextManager[None]:
+    seconds = task.store.settings.lease_seconds
+    written, renewed = task.shown, time.monotonic()
 
     def beat() -> None:
-        written, renewed = task.shown, time.monotonic()
-        while not task.lease_lost and not stop.wait(min(BEAT_SECONDS, seconds / 4)):
-            if task.shown != written or time.monotonic() - renewed > seconds / 4:
-                try:
-                    written, renewed = task.shown, time.monotonic()
-                    task.lease_lost = not ledger.renew(holder, task.item, seconds, *written)
-                except DBAPIError:
-                    holder.rollback()  # the next beat connects again
+        nonlocal written, renewed
+        if task.shown != written or time.monotonic() - renewed > seconds / 4:
+            written, renewed = task.shown, time.monotonic()
+            try:
+                task.lease_lost = not ledger.renew(holder, task.item, seconds, *written)
+            except DBAPIError:
+                holder.rollback()  # the next beat connects again
 
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
+    return repeating(beat, min(BEAT_SECONDS, seconds / 4))

@@ -3,14 +3,14 @@
 import logging
 import os
 import socket
-import threading
 import time
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 
 from sqlalchemy.exc import DBAPIError
 
 from pnrelabel.workers.broker import TASK, Broker, BrokerError
+from pnrelabel.workers.repeat import repeating
 from pnrelabel.workers.runner import run_item
 from pnrelabel.workers.store import Store
 
@@ -50,16 +50,9 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
             without_heartbeat=True,
         )
         log.info("metrics are at http://%s:%d/metrics", store.settings.metrics_host, metrics.serve(store.settings))
-        reconciler = threading.Timer(1, _reconcile, [store, Broker(broker_url)])
-        reconciler.daemon = True
-        reconciler.start()
-        worker.start()
-
-
-def _reconcile(store: Store, broker: Broker) -> None:
-    while True:
-        _dispatch(store, broker)
-        time.sleep(min(10, store.settings.lease_seconds / 2))
+        # This sends what was lost, and what was enqueued while the broker was away.
+        with repeating(partial(_dispatch, store, Broker(broker_url)), min(10, store.settings.lease_seconds / 2)):
+            worker.start()
 
 
 def _dispatch(store: Store, broker: Broker) -> None:

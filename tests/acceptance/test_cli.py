@@ -18,7 +18,8 @@ def invoke(settings, *arguments):
 
 
 def test_the_demo_recovers_articles_and_leaves_the_users_store_alone(tmp_path):
-    done = command({"home": tmp_path / "home"}, "demo", "--out", tmp_path / "out")
+    own = {"home": tmp_path / "home", "database_url": f"postgresql:///absent?host={tmp_path}"}
+    done = command(own, "demo", "--out", tmp_path / "out")
     assert done.returncode == 0, done.stderr
     for words in ("The sample is invented", "Some articles that CO missed", "pnrelabel run --mesh"):
         assert words in done.stdout

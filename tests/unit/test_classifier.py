@@ -24,12 +24,6 @@ def test_it_learns_what_no_line_separates():
     assert (Classifier.fit(signals, targets).logits(corners) > 0).tolist() == [True, True, False, False]
 
 
-def test_weights_set_the_base_rate():
-    signals, targets = np.ones((1000, 1), np.float32), np.arange(1000) < 500
-    fitted = Classifier.fit(signals, targets, weights=np.where(targets, 1.0, 9.0))
-    assert fitted.probabilities(signals[:1]) == pytest.approx([0.1], abs=0.01)
-
-
 @pytest.mark.parametrize("target", [False, True])
 def test_one_class_alone_gives_finite_logits_on_its_side(target):
     signals = table(20, 0)[0]

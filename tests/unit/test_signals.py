@@ -65,7 +65,6 @@ def test_a_pair_does_not_depend_on_the_rest_of_its_chunk(rows):
     alone, _ = read([stranger, *(ARTICLES[row] for row in rows)])
     expected = signals(PROFILE, BAGS)[rows]
     np.testing.assert_allclose(signals(PROFILE, alone)[1:], expected, atol=1e-4)
-    np.testing.assert_allclose(signals(PROFILE, BAGS.take(rows)), expected, atol=1e-4)
 
 
 def test_an_article_like_the_co_hits_stands_out_without_a_word_of_the_label():
