@@ -4,7 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pnrelabel.db.sql import Connection, column, execute, mapping, stage
 
-NEWEST = "file_id = (SELECT max(file_id) FROM predictions WHERE concept_ui = :concept)"
+
+def _newest(concept: str) -> str:
+    """The condition for the rows of a concept, given as an SQL expression, from the last file that has it."""
+    return f"concept_ui = {concept} AND file_id = (SELECT max(file_id) FROM predictions WHERE concept_ui = {concept})"
 
 
 def save(db: Connection, file_id: int, rows: Iterable[tuple[str, int, float | None]]) -> int:
@@ -17,14 +20,13 @@ def save(db: Connection, file_id: int, rows: Iterable[tuple[str, int, float | No
 def load(db: Connection, concept_ui: str, pmids: Collection[int]) -> dict[int, tuple[float | None, str]]:
     """PMID -> score and reason. For each concept, the file that was loaded last counts."""
     query = f"""SELECT pmid, score, 'file: ' || name FROM predictions JOIN files ON files.id = file_id
-                WHERE concept_ui = :concept AND {NEWEST} AND pmid = ANY(:pmids)"""
+                WHERE {_newest(":concept")} AND pmid = ANY(:pmids)"""
     return {pmid: (score, name) for pmid, score, name in execute(db, query, concept=concept_ui, pmids=list(pmids))}
 
 
 def unused(db: Connection, run_id: int) -> int:
     """Predictions for the run's labels on articles that are not candidates, or not loaded."""
-    query = f"SELECT count(*) FROM predictions WHERE concept_ui = p.concept_ui AND {NEWEST}"
-    query = f"""SELECT ({query.replace(":concept", "p.concept_ui")}) - weak FROM pools p
+    query = f"""SELECT (SELECT count(*) FROM predictions WHERE {_newest("p.concept_ui")}) - weak FROM pools p
                 WHERE run_id = :run AND purpose = 'publish'"""
     return sum(column(db, query, run=run_id))
 

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from pnrelabel.models.classifier import Classifier
+from pnrelabel.models.classifier import Classifier, Floats
 
-Floats = NDArray[np.float32]
 SCREEN_FILE, JOINER_FILE = "screen.npz", "joiner.npz"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pnrelabel.db import annotations, evaluations, pools
+from pnrelabel.models.evaluation import THRESHOLDS
 from pnrelabel.workers.jobs.bases import Positives, Verdict, weak_labels
 from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
 from pnrelabel.workers.jobs.scoring import Question, answer, save_scores
@@ -15,7 +16,6 @@ from pnrelabel.workers.request import Base
 from pnrelabel.workers.task import Task
 
 Outcome = tuple[int, int, bool, list[str], float]
-LOWEST_THRESHOLD = 0.05  # of the sweep
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def label(task: Task) -> None:
         pmids, concept_ui = one.question.candidates.pmids, one.pool.target.label.ui
         task.result["pairs_considered"] += len(pmids)
         if one.pool.purpose == "test":
-            tested += _outcomes(one, probabilities, min(threshold, LOWEST_THRESHOLD))
+            tested += _outcomes(one, probabilities, min(threshold, *THRESHOLDS))
             continue
         weak = one.weak[task.request.bases[0]]
         relabels = _relabels(probabilities, threshold, weak)
