@@ -10,13 +10,9 @@ from sklearn.metrics import average_precision_score
 from pnrelabel.client import Client
 from pnrelabel.db import articles, datasets, trained
 from pnrelabel.models import measures, signals
-from pnrelabel.models.article import Article
-from pnrelabel.models.bags import Reader
 from pnrelabel.models.classifier import Classifier
 from pnrelabel.models.decision import Decider
 from pnrelabel.models.encoder import Encoder
-from pnrelabel.models.label import concept_label
-from pnrelabel.models.vocabulary import Concept, Descriptor, Vocabulary
 
 THRESHOLD = 0.35
 SEEDS = range(3)
@@ -29,14 +25,6 @@ GROUPS = {
     "the label's statistics": "hit_rate hits_ likely_rate mean_",
 }
 ALSO = {"own_stems": "the term's and the host's words in the text", "hits": "the label's statistics"}
-
-
-def signal_names():
-    vocabulary = Vocabulary([Descriptor("D", "host", (Concept("M", "host", preferred=True),))])
-    reader = Reader(vocabulary, lambda names: np.ones((len(names), 2)))
-    bags = reader.read([Article(1, "word")], np.ones((1, 2)))
-    profile = signals.profile(concept_label(vocabulary, "M"), bags, np.zeros(1, bool), reader)
-    return list(signals.named_signals(profile, bags))
 
 
 def stacked(dataset):
@@ -74,7 +62,7 @@ def main():
     show("CO", np.zeros(len(missed)))
     show("CO and the screen", *screens(training))
     for group, marks in GROUPS.items():
-        kept = [not (ALSO.get(name) == group or any(m in name for m in marks.split())) for name in signal_names()]
+        kept = [not (ALSO.get(name) == group or any(m in name for m in marks.split())) for name in signals.NAMES]
         show(f"... without {group}", *screens(training, kept))
     show("... trained only on labels with 10 misses or more", *screens([p for p in training if p.missed.sum() >= 10]))
 

@@ -1,98 +1,93 @@
-"""Articles as bags of words and headings: the work that is done once, for all the labels of a host."""
+"""Articles as bags of words and headings: the work that is done once, for all the labels of all their hosts."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain, count, pairwise
-from typing import Self
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.classifier import Floats
+from pnrelabel.models.keys import IN_HEADINGS, IN_TITLE, WHOLE_ROOT, Keys, chunk_keys, name_keys
+from pnrelabel.models.label import Label
+from pnrelabel.models.postings import ROW, ROW_BITS, Integers, Postings
 from pnrelabel.models.vocabulary import Vocabulary
-from pnrelabel.models.words import Memo, normal, words
-
-# Cutting words short is a better stemmer for Greek and Latin compounds than stripping English suffixes.
-STEM = 6
-ROOT = 4
+from pnrelabel.models.words import Memo
 
 Embed = Callable[[Sequence[str]], NDArray[np.floating]]
 
-# Short on purpose: the usual lists hold "back", "system" and "third", which name things here.
-STOP_WORD = re.compile("an?|and|are|as|at|be|by|for|from|in|is|of|on|or|that|the|this|to|was|we|were|with")
+
+def _entries(keys: Iterable[int], row: int = 0) -> bytes:
+    return array("q", [key << ROW_BITS | row for key in keys]).tobytes()
 
 
-def _chunk_words(chunk: str) -> list[str]:
-    """A code such as "IgG2" counts whole as well, since its letters and its number are each common."""
-    kept = [normal(word) for word, _, _ in words(chunk) if word == "A" or not STOP_WORD.fullmatch(word.lower())]
-    return kept + [word[-3:] + number for word, number in pairwise(kept) if number.isdigit() and not word.isdigit()]
+def _text_entries(words: list[Keys]) -> bytes:
+    return _entries([word.stem for word in words] + [word.word for word in words if word.word != word.stem])
 
 
-_content_words = Memo(_chunk_words)
+def _title_entries(words: list[Keys]) -> bytes:
+    return _text_entries(words) + _entries(IN_TITLE + word.stem for word in words)
 
 
-def content_words(text: str) -> Iterable[str]:
-    return chain.from_iterable(map(_content_words.__getitem__, text.split()))
+_abstract_chunks = Memo(lambda chunk: _text_entries(chunk_keys(chunk)))
+_title_chunks = Memo(lambda chunk: _title_entries(chunk_keys(chunk)), 200_000)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Counts:
-    """How often each row has each key."""
+class Masked(NamedTuple):
+    """Articles with some headings hidden."""
 
-    matrix: csr_array
-    columns: dict[str, int]
-
-    @classmethod
-    def of(cls, rows: Iterable[Iterable[str]]) -> Self:
-        columns: dict[str, int] = defaultdict(count().__next__)
-        numbered = [list(map(columns.__getitem__, row)) for row in rows]
-        starts = np.cumsum([0, *map(len, numbered)], dtype=np.int32)
-        indexes = np.fromiter(chain.from_iterable(numbered), np.int32)
-        matrix = csr_array((np.ones(len(indexes), np.float32), indexes, starts), shape=(len(numbered), len(columns)))
-        matrix.sum_duplicates()
-        return cls(matrix, dict(columns))
-
-    def through(self, other: "Counts") -> "Counts":
-        """Replace each key by the keys of its row in `other`."""
-        return Counts(self.matrix @ other.matrix, other.columns)
-
-    def cut(self, length: int) -> "Counts":
-        return self.through(Counts.of([key[:length]] for key in self.columns))
-
-    def without(self, keys: Collection[str]) -> "Counts":
-        matrix = self.matrix.copy()
-        matrix.data[np.isin(matrix.indices, [self.columns[key] for key in keys if key in self.columns])] = 0
-        matrix.eliminate_zeros()
-        return Counts(matrix, self.columns)
-
-    def dense(self, keys: Sequence[str]) -> Floats:
-        counts = np.zeros((self.matrix.shape[0], len(keys)), np.float32)
-        if known := [place for place, key in enumerate(keys) if key in self.columns]:
-            counts[:, known] = self.matrix[:, [self.columns[keys[place]] for place in known]].toarray()
-        return counts
+    postings: Postings
+    had_hidden: Floats
+    heading_vectors: Floats  # of `postings.headings`
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Bags:
     """One row per article."""
 
-    pmids: NDArray[np.int64]
+    pmids: Integers
     vectors: Floats
-    words: Counts
-    stems: Counts
-    roots: Counts
-    title_stems: Counts
-    headings: Counts
-    # These two have one row per column of `headings`.
-    heading_stems: Counts
-    heading_vectors: Floats
+    # [2, articles] of bytes: the entries of the text, and of the headings. Those hold their heading in place of a row.
+    entries: NDArray[np.object_]
+    sizes: Integers  # [2, articles]
+    heading_vectors: Floats  # by key
+    _masked: dict[bytes, Masked] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.pmids)
+
+    def take(self, rows: NDArray[np.integer]) -> "Bags":
+        entries, sizes = self.entries.take(rows, axis=1), self.sizes.take(rows, axis=1)
+        return Bags(self.pmids.take(rows), self.vectors.take(rows, axis=0), entries, sizes, self.heading_vectors)
+
+    def without(self, hidden: NDArray[np.uint32]) -> Masked:
+        """The last answer is kept, since a small host's sample is also what gets screened."""
+        if (key := hidden.tobytes()) not in self._masked:
+            self._masked.clear()
+            self._masked[key] = self._mask(hidden)
+        return self._masked[key]
+
+    def _mask(self, hidden: NDArray[np.uint32]) -> Masked:
+        entries = np.frombuffer(bytearray().join(self.entries.ravel().tolist()), np.int64)
+        rows, (text_sizes, heading_sizes) = np.arange(len(self)), self.sizes
+        text_rows, heading_rows = rows.repeat(text_sizes), rows.repeat(heading_sizes)
+        text, headings = entries[: len(text_rows)], entries[len(text_rows) :]
+        text += text_rows
+        sources = headings & ROW
+        headings += heading_rows - sources
+        hide = (hidden[:, None] == sources).any(axis=0)
+        headings[hide] = WHOLE_ROOT << ROW_BITS  # past every key that is looked up
+        had_hidden = np.zeros(len(self), np.float32)
+        had_hidden[heading_rows[hide]] = 1
+        postings = Postings.of(entries, len(self))
+        return Masked(postings, had_hidden, self.heading_vectors.take(postings.headings, axis=0))
+
+
+class Family(NamedTuple):
+    keys: NDArray[np.uint32]  # of some hosts and all their descendants
+    children: list[str]  # of the first host
 
 
 class Reader:
@@ -100,30 +95,65 @@ class Reader:
 
     def __init__(self, vocabulary: Vocabulary, embed: Embed) -> None:
         self.vocabulary = vocabulary
+        self.families = Memo(self._family, 50_000)
         self._embed = embed
         self._vectors: dict[str, NDArray[np.floating]] = {}
-
-    def name_vectors(self, names: Sequence[str]) -> Floats:
-        if new := sorted(set(names).difference(self._vectors)):
-            self._vectors.update(zip(new, self._embed(new), strict=True))
-        return np.array([self._vectors[name] for name in names], np.float32)
+        self._keys = {ui: key for key, ui in enumerate(sorted(vocabulary.descriptors))}
+        self._headings: dict[str, bytes] = {}
+        self._heading_vectors: Floats | None = None
 
     def read(self, articles: Sequence[Article], vectors: NDArray[np.floating]) -> Bags:
         """`vectors` has a row for each article, from the same embedder."""
         if len(articles) != len(vectors):
             raise ValueError(f"{len(articles)} articles came with {len(vectors)} vectors")
-        known = self.vocabulary.descriptors
-        headings = Counts.of({ui: None for ui in article.headings if ui in known} for article in articles)
-        names = [known[ui].name for ui in headings.columns]
-        text = Counts.of(content_words(article.text) for article in articles)
+        headings = [self._keys.keys() & article.headings for article in articles]
+        heading_vectors = self._learn_headings(set[str]().union(*headings), vectors.shape[1])
+        join, title, abstract = b"".join, _title_chunks.__getitem__, _abstract_chunks.__getitem__
+        entries = [join(map(title, a.title.split())) + join(map(abstract, a.abstract.split())) for a in articles]
+        entries += [join(map(self._headings.__getitem__, uis)) for uis in headings]
         return Bags(
-            pmids=np.array([article.pmid for article in articles], np.int64),
-            vectors=vectors.astype(np.float32),
-            words=text,
-            stems=text.cut(STEM),
-            roots=text.cut(ROOT),
-            title_stems=Counts.of(content_words(article.title) for article in articles).cut(STEM),
-            headings=headings,
-            heading_stems=Counts.of(map(content_words, names)).cut(STEM),
-            heading_vectors=self.name_vectors(names).reshape(len(names), vectors.shape[1]),
+            np.array([article.pmid for article in articles], np.int64),
+            vectors.astype(np.float32),
+            np.array(entries, object).reshape(2, -1),
+            np.fromiter(map(len, entries), np.int64).reshape(2, -1) // 8,
+            heading_vectors,
         )
+
+    def learn_names(self, labels: Iterable[Label]) -> None:
+        """Get with one call of `embed` all the vectors that these labels' profiles need."""
+        self._learn(name for label in labels for name in self._names(label))
+
+    def name_vectors(self, label: Label) -> NDArray[np.floating]:
+        """Of the label's name, then of its host's, then of the host's other concepts' and children's."""
+        names = self._names(label)
+        self._learn(names)
+        return np.array([self._vectors[name] for name in names])
+
+    def heading_keys(self, uis: Iterable[str | None]) -> NDArray[np.uint32]:
+        """Sorted, and only for descriptors of the vocabulary."""
+        return np.array(sorted(self._keys[ui] for ui in uis if ui in self._keys), np.uint32)
+
+    def _names(self, label: Label) -> list[str]:
+        descriptors, hidden = self.vocabulary.descriptors, (*label.hosts, label.gold)
+        concepts = [c.name for c in descriptors[label.hosts[0]].concepts if c.subordinate and c.ui != label.ui]
+        children = [descriptors[ui].name for ui in self.families[label.hosts].children if ui not in hidden]
+        return [label.name, label.host_name, *concepts, *children]
+
+    def _family(self, hosts: tuple[str, ...]) -> Family:
+        family = self.vocabulary.family(hosts)
+        return Family(self.heading_keys(family), sorted(ui for ui in family if hosts[0] in self.vocabulary.parents(ui)))
+
+    def _learn(self, names: Iterable[str]) -> None:
+        if new := sorted(set(names).difference(self._vectors)):
+            self._vectors.update(zip(new, self._embed(new), strict=True))
+
+    def _learn_headings(self, uis: set[str], width: int) -> Floats:
+        if self._heading_vectors is None:
+            self._heading_vectors = np.zeros((len(self._keys), width), np.float32)
+        names = {ui: self.vocabulary.descriptors[ui].name for ui in uis.difference(self._headings)}
+        self._learn(names.values())
+        for ui, name in names.items():
+            key = self._keys[ui]
+            self._heading_vectors[key] = self._vectors[name]
+            self._headings[ui] = _entries([key, *(IN_HEADINGS + word.stem for word in name_keys(name))], key)
+        return self._heading_vectors

@@ -2,7 +2,7 @@
 
 import re
 
-from pnrelabel.models.bags import content_words
+from pnrelabel.models.keys import name_keys
 from pnrelabel.models.label import Label
 from pnrelabel.models.vocabulary import Vocabulary
 
@@ -34,5 +34,5 @@ def named_only(label: Label, vocabulary: Vocabulary) -> bool:
         return False
     if any(number.startswith(SMALL_MOLECULES) for number in host.tree_numbers):
         return True
-    host_words = {word for term in host.preferred.terms for word in content_words(term.text)}
-    return host_words.union(content_words(host.name)).isdisjoint(content_words(label.name))
+    host_words = {word for term in host.preferred.terms for word in name_keys(term.text)}
+    return host_words.union(name_keys(host.name)).isdisjoint(name_keys(label.name))

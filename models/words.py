@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
+K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 GREEK = (
@@ -67,14 +68,14 @@ def _plain(word: str) -> str:
     return "".join(GREEK_NAMES.get(letter, letter) for letter in word if letter.isalnum())
 
 
-class Memo(dict[str, T]):
+class Memo(dict[K, T]):
     """A bounded cache that `map` can call at a dictionary's speed, which is what the work per word needs."""
 
-    def __init__(self, compute: Callable[[str], T], limit: int = 500_000) -> None:
+    def __init__(self, compute: Callable[[K], T], limit: int = 500_000) -> None:
         super().__init__()
         self._compute, self._limit = compute, limit
 
-    def __missing__(self, key: str) -> T:
+    def __missing__(self, key: K) -> T:
         if len(self) >= self._limit:
             self.clear()
         value = self[key] = self._compute(key)
