@@ -14,7 +14,7 @@ from pnrelabel.models.keys import IN_HEADINGS, IN_TITLE, WHOLE_ROOT, Keys, chunk
 from pnrelabel.models.label import Label
 from pnrelabel.models.postings import ROW, ROW_BITS, Integers, Postings
 from pnrelabel.models.vocabulary import Vocabulary
-from pnrelabel.models.words import Memo
+from pnrelabel.models.words import Memo, chunk_memo
 
 Embed = Callable[[Sequence[str]], NDArray[np.floating]]
 
@@ -24,15 +24,15 @@ def _entries(keys: Iterable[int], row: int = 0) -> bytes:
 
 
 def _text_entries(words: list[Keys]) -> bytes:
-    return _entries([word.stem for word in words] + [word.word for word in words if word.word != word.stem])
+    return _entries([key for word, stem, _ in words for key in {word, stem}])
 
 
 def _title_entries(words: list[Keys]) -> bytes:
-    return _text_entries(words) + _entries(IN_TITLE + word.stem for word in words)
+    return _text_entries(words) + _entries(IN_TITLE + stem for _, stem, _ in words)
 
 
-_abstract_chunks = Memo(lambda chunk: _text_entries(chunk_keys(chunk)))
-_title_chunks = Memo(lambda chunk: _title_entries(chunk_keys(chunk)), 200_000)
+_abstract_chunks = chunk_memo(lambda chunk: _text_entries(chunk_keys(chunk)))
+_title_chunks = chunk_memo(lambda chunk: _title_entries(chunk_keys(chunk)), 200_000)
 
 
 class Masked(NamedTuple):
@@ -155,5 +155,5 @@ class Reader:
         for ui, name in names.items():
             key = self._keys[ui]
             self._heading_vectors[key] = self._vectors[name]
-            self._headings[ui] = _entries([key, *(IN_HEADINGS + word.stem for word in name_keys(name))], key)
+            self._headings[ui] = _entries([key, *(IN_HEADINGS + stem for _, stem, _ in name_keys(name))], key)
         return self._heading_vectors

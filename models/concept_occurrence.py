@@ -2,16 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import accumulate
-from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from pnrelabel.models.vocabulary import Concept, Term
-from pnrelabel.models.words import Memo, normal, words
+from pnrelabel.models.words import Memo, chunk_memo, normal, words
 
 VERSION = 1  # raise it when the same text and terms can give other matches
 
@@ -29,67 +26,91 @@ NEGATED = re.compile(r"\b[Nn]on[ \u2010\u2011-]$")
 LONGEST_ACRONYM = 5
 
 
-class Form(NamedTuple):
-    """One way to write a concept."""
-
-    concept: str
-    text: str
-    tag: str | None
+# One way to write a concept: its UI, a text and a tag. The garbage collector would keep visiting a NamedTuple.
+Form = tuple[str, str, str | None]
 
 
 class Matcher:
-    def __init__(self, concepts: Iterable[Concept]) -> None:
+    def __init__(self, concepts: Iterable[Concept], groups: Callable[[str], Iterable[str]] = lambda ui: (ui,)) -> None:
+        """`groups` gives the names by which `find` can be asked for a concept."""
         codes: dict[str, str] = {}
-        learn = Memo(lambda word: codes.setdefault(normal(word), chr(FIRST_CODE + len(codes))))
-        learn_chunk = Memo(lambda chunk: "".join(learn[word] for word, _, _ in words(chunk)))
-        written: dict[str, list[Form]] = defaultdict(list)
-        derived: dict[str, list[Form]] = defaultdict(list)
+
+        def learn(chunk: str) -> str:
+            return "".join([codes.setdefault(normal(w), chr(FIRST_CODE + len(codes))) for w, _, _ in words(chunk)])
+
+        coded = chunk_memo(learn).__getitem__
+        self._written: dict[str, tuple[Form, ...]] = {}
+        self._derived: dict[str, tuple[Form, ...]] = {}
         for concept in concepts:
             for text, tag, as_written in _forms(concept):
-                key = "".join(map(learn_chunk.__getitem__, text.split()))
-                (written if as_written else derived)[key].append(Form(concept.ui, text, tag))
-        # "Nitrate Reductase (NADPH)" must not claim "Nitrate Reductase", which is another concept's own term.
-        forms = dict(written)
-        for key, guesses in derived.items():
-            owners = {form.concept for form in written.get(key, guesses)}
-            forms[key] = [*written.get(key, ()), *(form for form in guesses if form.concept in owners)]
-        forms.pop("", None)
-        self._forms = list(forms.values())
-        self._automaton = AhoCorasick(list(forms), store_patterns=False, implementation=Implementation.ContiguousNFA)
-        code = Memo(lambda word: codes.get(normal(word), UNKNOWN))
-        self._coded = Memo(lambda chunk: "".join([code[word] for word, _, _ in words(chunk)]))
+                if key := "".join(map(coded, text.split())):
+                    forms = self._written if as_written else self._derived
+                    forms[key] = (*forms.get(key, ()), (concept.ui, text, tag))
+        self._keys = list(self._written | self._derived)
+        self._automaton = AhoCorasick(self._keys, store_patterns=False, implementation=Implementation.ContiguousNFA)
+        self._coded = chunk_memo(lambda chunk: "".join([codes.get(normal(w), UNKNOWN) for w, _, _ in words(chunk)]))
+        self._groups = groups
+        # Most terms are never met, so all else about them waits until they are.
+        self._concepts = Memo[int, set[str]](lambda pattern: {ui for ui, _, _ in self._forms(pattern)})
+        self._pattern_groups = Memo(self._groups_of)
+        self._named = Memo(self._concepts_named, 200_000)
 
-    def find(self, text: str, among: Collection[str] | None = None) -> dict[str, Span]:
-        """Concept UI -> its first span in `text`. `among` only filters the answer, but saves most of the work."""
+    def find(self, text: str, among: Set[str] | None = None) -> dict[str, Span]:
+        """Concept UI -> its first span in `text`. `among` only keeps some groups, but saves most of the work."""
         chunks = text.split(" ")
         coded = list(map(self._coded.__getitem__, chunks))
-        hits = self._automaton.find_matches_as_indexes("".join(coded), overlapping=True)
-        wanted = [hit for hit in hits if among is None or any(f.concept in among for f in self._forms[hit[0]])]
+        wanted = hits = self._automaton.find_matches_as_indexes("".join(coded), overlapping=True)
+        if among is not None:
+            outside, groups = among.isdisjoint, self._pattern_groups
+            wanted = [hit for hit in hits if not outside(groups[hit[0]])]
         if not wanted:
             return {}
         places = _Places(chunks, coded)
+        phrases = [hit for hit in hits if hit[2] - hit[1] > 1]
         found: dict[str, Span] = {}
-        for pattern, first, last in sorted(wanted, key=lambda hit: (hit[1], -hit[2])):
-            if all(form.concept in found for form in self._forms[pattern]):
+        settled = set()
+        for first, _, last, pattern in sorted([(first, -last, last, pattern) for pattern, first, last in wanted]):
+            if pattern in settled:
                 continue
-            span = places.span(first, last)
-            concepts = self._meant(pattern, text, span)
-            longer = (h for h in hits if h[1] <= first and last <= h[2] and h[2] - h[1] > last - first)
-            if concepts and not any(self._meant(p, text, places.span(a, b)) for p, a, b in longer):
-                found |= {ui: span for ui in concepts if ui not in found and (among is None or ui in among)}
+            for longer, start, end in phrases:
+                covers = start <= first and last <= end and longer != pattern
+                if covers and self._meant(longer, text, places.span(start, end)):
+                    break
+            else:
+                span = places.span(first, last)
+                for ui in self._meant(pattern, text, span):
+                    if among is None or not among.isdisjoint(self._groups(ui)):
+                        found.setdefault(ui, span)
+                if found.keys() >= self._concepts[pattern]:
+                    settled.add(pattern)
         return found
 
-    def _meant(self, pattern: int, text: str, span: Span) -> list[str]:
+    def _meant(self, pattern: int, text: str, span: Span) -> tuple[str, ...]:
         """The concepts that the words at `span` name, now that case and punctuation count."""
         start, end = span
-        if _joined(text, start) or _joined(text, end) or NEGATED.search(text, max(start - 4, 0), start):
-            return []
-        used = text[start:end]
-        shouting = text[max(start - 20, 0) : end + 20].isupper() and text[max(start - 20, 0) : end + 20] != used
-        forms = [form for form in self._forms[pattern] if _fits(form, used, shouting)]
+        if _joined(text, start) or _joined(text, end) or NEGATED.search(text, start - 4, start):
+            return ()
+        used, around = text[start:end], text[max(start - 20, 0) : end + 20]
+        return self._named[pattern, used, around.isupper() and around != used]
+
+    def _concepts_named(self, use: tuple[int, str, bool]) -> tuple[str, ...]:
+        pattern, used, shouting = use
+        forms = [(ui, text) for ui, text, tag in self._forms(pattern) if _fits(text, tag, used, shouting)]
         # Where MeSH gives "Nylon" and "Nylons" to different concepts, the letter decides.
-        literal = [form for form in forms if form.text.lower() == used.lower()]
-        return [form.concept for form in literal or forms]
+        literal = [(ui, text) for ui, text in forms if text.lower() == used.lower()]
+        return tuple(dict(literal or forms))
+
+    def _groups_of(self, pattern: int) -> tuple[str, ...]:
+        return tuple({group for ui in self._concepts[pattern] for group in self._groups(ui)})
+
+    def _forms(self, pattern: int) -> list[Form]:
+        written, derived = (forms.get(self._keys[pattern], ()) for forms in (self._written, self._derived))
+        # "Nitrate Reductase (NADPH)" must not claim "Nitrate Reductase", which is another concept's own term.
+        owners = {ui for ui, _, _ in written or derived}
+        return [*written, *(form for form in derived if form[0] in owners)]
+
+
+_chunk_spans = Memo[str, tuple[Span, ...]](lambda chunk: tuple([word[1:] for word in words(chunk)]), 200_000)
 
 
 class _Places:
@@ -101,11 +122,12 @@ class _Places:
         self._words = list(accumulate(map(len, coded), initial=0))
 
     def span(self, first: int, last: int) -> Span:
-        return self._word(first)[0], self._word(last - 1)[1]
+        span = self._word(first)
+        return span if last == first + 1 else (span[0], self._word(last - 1)[1])
 
     def _word(self, number: int) -> Span:
         chunk = bisect_right(self._words, number) - 1
-        _, start, end = words(self._chunks[chunk])[number - self._words[chunk]]
+        start, end = _chunk_spans[self._chunks[chunk]][number - self._words[chunk]]
         offset = self._characters[chunk] + chunk
         return offset + start, offset + end
 
@@ -129,15 +151,14 @@ def _joined(text: str, at: int) -> bool:
     return 0 < at < len(text) and text[at - 1].isalnum() and text[at].isalnum()
 
 
-@lru_cache(1 << 18)
-def _fits(form: Form, used: str, shouting: bool) -> bool:
-    if used == form.text:
+def _fits(term: str, tag: str | None, used: str, shouting: bool) -> bool:
+    if used == term:
         return True
-    if any(mark.search(used) and not mark.search(form.text) for mark in (SENTENCE_END, COMMA)):
+    if any(mark.search(used) and not mark.search(term) for mark in (SENTENCE_END, COMMA)):
         return False
-    if form.tag == "TRD" and used.islower() and not form.text.islower():
+    if tag == "TRD" and used.islower() and not term.islower():
         return False
-    expected, seen = ([word for word, _, _ in words(text)] for text in (form.text, used))
+    expected, seen = ([word for word, _, _ in words(text)] for text in (term, used))
     if len(expected) > 1:
         # The other words leave little doubt, so "Bcl-2" may stand for "BCL-2". But "cat scan" is not "CAT Scan".
         return not any(
@@ -145,7 +166,7 @@ def _fits(form: Form, used: str, shouting: bool) -> bool:
             for ours, theirs in zip(expected, seen, strict=False)
         )
     ours, theirs = expected[0], seen[0]
-    if _is_acronym(ours) or len(ours) == 1 or form.tag in ("ABB", "ACR"):
+    if _is_acronym(ours) or len(ours) == 1 or tag in ("ABB", "ACR"):
         return ours.removesuffix("s") == theirs.removesuffix("s")
     return shouting or not _is_acronym(theirs) or len(theirs) > LONGEST_ACRONYM
 

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from functools import reduce
 from itertools import chain, pairwise
-from typing import NamedTuple
 from zlib import crc32
 
-from pnrelabel.models.words import Memo, normal, words
+from pnrelabel.models.words import Memo, chunk_memo, normal, words
 
 # Cutting words short is a better stemmer for Greek and Latin compounds than stripping English suffixes.
 STEM = 6
@@ -23,36 +21,36 @@ IN_TITLE, IN_HEADINGS, WHOLE_WORD, WHOLE_ROOT = (kind << 32 for kind in range(1,
 STOP_WORD = re.compile("an?|and|are|as|at|be|by|for|from|in|is|of|on|or|that|the|this|to|was|we|were|with")
 
 
-class Keys(NamedTuple):
-    word: int
-    stem: int
-    root: int
+Keys = tuple[int, int, int]  # of the word, its stem and its root; a plain tuple costs the garbage collector nothing
 
 
 def _keys(word: str) -> Keys:
     root = FIRST_STEM + (_number(word[:ROOT], ROOT_BITS) << ENDING_BITS)
     stem = root + _number(word[ROOT:STEM], ENDING_BITS)
-    return Keys(stem if len(word) < STEM else WHOLE_WORD + crc32(word.encode()), stem, WHOLE_ROOT + root)
+    return stem if len(word) < STEM else WHOLE_WORD + crc32(word.encode()), stem, WHOLE_ROOT + root
 
 
 def _number(letters: str, bits: int) -> int:
     """ASCII is spelled out, which fills less than 7/8 of the range. Other scripts are hashed into the next 1/16."""
     if letters.isascii():
-        return reduce(lambda number, letter: number * 36 + int(letter, 36) + 1, letters, 0)
+        return int(f"0{letters}", 36) + int("0" + "1" * len(letters), 36)  # digits from 1, so that "0" is not "00"
     return (7 << bits - 3) + crc32(letters.encode()) % (1 << bits - 4)
 
 
-_word_keys = Memo(lambda word: _keys(normal(word)), 200_000)
+_word_keys = Memo(_keys, 200_000)
 
 
 def chunk_keys(chunk: str) -> list[Keys]:
     """For text with no space in it. A code such as "IgG2" counts whole as well, since its parts are each common."""
     kept = [word for word, _, _ in words(chunk) if word == "A" or not STOP_WORD.fullmatch(word.lower())]
-    pairs = [(normal(word), number) for word, number in pairwise(kept) if number.isdigit() and not word.isdigit()]
-    return [_word_keys[word] for word in kept] + [_keys(word[-3:] + number) for word, number in pairs]
+    keys = [_word_keys[normal(word)] for word in kept]
+    for word, number in pairwise(kept):
+        if number.isdigit() and not word.isdigit():
+            keys.append(_word_keys[normal(word)[-3:] + number])
+    return keys
 
 
-_name_chunks = Memo(chunk_keys, 200_000)
+_name_chunks = chunk_memo(chunk_keys, 200_000)
 
 
 def name_keys(name: str) -> Iterable[Keys]:

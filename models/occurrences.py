@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pnrelabel.models.article import Article
 from pnrelabel.models.concept_occurrence import Matcher
 from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.models.words import Memo
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,27 +20,29 @@ class Mentions:
 
 class OccurrenceFinder:
     def __init__(self, vocabulary: Vocabulary, cuis: Mapping[str, Collection[int]]) -> None:
-        self._matcher = Matcher(vocabulary.concepts.values())
+        self._vocabulary = vocabulary
+        self._hosts = Memo(self._find_hosts)
+        self._matcher = Matcher(vocabulary.concepts.values(), self._hosts.__getitem__)
         self._cuis = cuis
         self._concepts: dict[int, list[str]] = defaultdict(list)
         for concept_ui in vocabulary.concepts:
             for cui in cuis.get(concept_ui, ()):
                 self._concepts[cui].append(concept_ui)
-        self._lineage = {ui: vocabulary.lineage(ui) for ui in vocabulary.descriptors}
-        self._hosted = {ui: {concept.ui for concept in d.concepts} for ui, d in vocabulary.descriptors.items()}
-        for descriptor in vocabulary.descriptors.values():
-            if vocabulary.is_leaf(descriptor.ui):  # it may stand in for a concept of its parents
-                for parent in vocabulary.parents(descriptor.ui):
-                    self._hosted[parent].add(descriptor.preferred.ui)
+        self._lineage = Memo[str, frozenset[str]](vocabulary.lineage)
 
     def find(self, article: Article, mentions: Iterable[Mentions] = ()) -> dict[str, str]:
         """Concept -> reason, for the concepts that occur in the article and for which it is valid."""
-        above = set[str]().union(*(self._lineage.get(ui, ()) for ui in article.headings))
-        valid = set[str]().union(*map(self._hosted.__getitem__, above))
+        known = self._vocabulary.descriptors
+        above = set[str]().union(*[self._lineage[ui] for ui in article.headings if ui in known])
         text = article.text
-        found = {ui: f"term: {text[start:end]}" for ui, (start, end) in self._matcher.find(text, valid).items()}
+        found = {ui: f"term: {text[start:end]}" for ui, (start, end) in self._matcher.find(text, above).items()}
         from_semmeddb: dict[str, str] = {}
         for load in mentions:
             found = {ui: why for ui, why in found.items() if not any(c in load.known for c in self._cuis.get(ui, ()))}
             from_semmeddb |= {ui: f"SemMedDB: C{cui:07d}" for cui in load.cuis for ui in self._concepts.get(cui, ())}
-        return found | {ui: why for ui, why in from_semmeddb.items() if ui in valid}
+        return found | {ui: why for ui, why in from_semmeddb.items() if not above.isdisjoint(self._hosts[ui])}
+
+    def _find_hosts(self, concept_ui: str) -> tuple[str, ...]:
+        holder = self._vocabulary.holders[concept_ui]
+        stands_in = concept_ui == holder.preferred.ui and self._vocabulary.is_leaf(holder.ui)
+        return (holder.ui, *self._vocabulary.parents(holder.ui)) if stands_in else (holder.ui,)

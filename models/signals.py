@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from math import log, log1p
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +79,8 @@ class Profile(NamedTuple):
         return cls(*(part._make(islice(rest, len(part._fields))) for part in cls.__annotations__.values()))
 
     def shares_sample(self, other: "Profile") -> bool:
-        ours, theirs = ((*p.host, *p.spaces, *p.sample) for p in (self, other))
+        ours: list[Any] = [*self.host, *self.spaces, *self.sample]
+        theirs: list[Any] = [*other.host, *other.spaces, *other.sample]
         return all(a is b or np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True))
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -27,14 +28,15 @@ LOOK_ALIKES = str.maketrans(
 )
 SHARP_S_AS_BETA = re.compile(r"(?<![a-zäöü])ß|ß(?=\d)")
 
-_LETTER = r"(?:[^\W\d_\u03b1-\u03c9]|[\u0300-\u036f\u00ad])"
+_LETTERS = r"(?:[^\W\d_\u03b1-\u03c9]+|[\u0300-\u036f\u00ad])+"
 _SPELLED = "(?:alpha|beta|gamma|delta|kappa)"
 WORD = re.compile(
     rf"(?<=\w)'[sS]\b"  # a possessive, matched only to be dropped
-    rf"|(\d+|[\u03b1-\u03c9]|{_SPELLED}(?=[A-Z])|[A-Z]{{2,}}(?={_SPELLED})|{_LETTER}+)"
+    rf"|(\d+|[\u03b1-\u03c9]|{_SPELLED}(?=[A-Z])|[A-Z]{{2,}}(?={_SPELLED})|{_LETTERS})"
 )
 
 PLURAL = re.compile(r"(?<=..[^aeiou])(ies|ie)$|(?:(?<=ss)|(?<=x)|(?<=[cs]h)|(?<=...us))es?$|(?<=..[^sui])s$|(?<=..a)e$")
+LONGEST_PLURAL = len("ies")
 BRITISH = {
     r"[ao]e(?=.)": "e",
     r"(?<=...)our(?=$|al|ed|ing)": "or",
@@ -52,14 +54,19 @@ AMERICAN = ("", *BRITISH.values())
 def words(text: str) -> list[tuple[str, int, int]]:
     """Each word in plain letters, with its case kept, and its start and end. "IL6" is two words, as "IL-6" is."""
     if text.isascii():
+        if text.isalpha() and text[1:].islower():  # most words, and quicker told without the pattern
+            return [(text, 0, len(text))]
         return [(found[1], *found.span()) for found in WORD.finditer(text) if found[1]]
     text = SHARP_S_AS_BETA.sub("β", text.translate(LOOK_ALIKES))
     return [(_plain(found[1]), *found.span()) for found in WORD.finditer(text) if found[1]]
 
 
+@lru_cache(1 << 18)
 def normal(word: str) -> str:
     """Lower case, singular and American. The result is a key, and need not be a real word."""
-    word = PLURAL.sub(lambda ending: "y" if ending[1] else "", word.lower())
+    word = word.lower()
+    if ending := PLURAL.search(word, len(word) - LONGEST_PLURAL):
+        word = word[: ending.start()] + ("y" if ending[1] else "")
     return ANY_BRITISH.sub(lambda found: AMERICAN[found.lastindex or 0], word) if len(word) > 4 else word
 
 
@@ -80,3 +87,9 @@ class Memo(dict[K, T]):
             self.clear()
         value = self[key] = self._compute(key)
         return value
+
+
+def chunk_memo(compute: Callable[[str], T], limit: int = 500_000) -> Memo[str, T]:
+    """For what depends only on the words of a piece of text: "(fever)," shares the work done for "fever"."""
+    memo: Memo[str, T] = Memo(lambda c: compute(c) if (bare := c.strip("()[],.;:")) == c else memo[bare], limit)
+    return memo
