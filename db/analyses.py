@@ -1,9 +1,6 @@
 """Work that is done once and used by many runs, and the parts of the corpus that it has covered."""
 
-from pnrelabel.db.citations import POSITION_BITS
 from pnrelabel.db.sql import Connection, column, execute, value
-
-PART_BITS = 11  # a part is 2,048 consecutive records of one file
 
 
 def find(db: Connection, signature: str) -> int:
@@ -23,16 +20,13 @@ def is_marked(db: Connection, analysis_id: int, part: int = 0) -> bool:
     return bool(value(db, query, id=analysis_id, part=part))
 
 
-def unmarked_parts(db: Connection, analysis_id: int) -> list[int]:
+def unmarked_parts(db: Connection, analysis_id: int, through: int) -> list[int]:
+    """Those that hold an article."""
     return column(
         db,
-        f"""SELECT (id::bigint << {POSITION_BITS - PART_BITS}) + n
-            FROM files, generate_series(0, ((counts->>'records')::int - 1) >> {PART_BITS}) n
-            WHERE kind IN ('medline', 'retrobm')
-            EXCEPT SELECT part FROM analysed WHERE analysis_id = :id ORDER BY 1""",
+        """SELECT n FROM (SELECT generate_series(1, CAST(:through AS int)) EXCEPT SELECT part FROM analysed WHERE analysis_id = :id)
+                  AS unmarked (n), LATERAL (SELECT FROM articles WHERE part = n ORDER BY part LIMIT 1) one
+           ORDER BY 1""",
         id=analysis_id,
+        through=through,
     )
-
-
-def revisions(part: int) -> dict[str, int]:
-    return {"first": part << PART_BITS, "last": ((part + 1) << PART_BITS) - 1}

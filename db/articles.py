@@ -7,21 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.db import analyses
-from pnrelabel.db.sql import Connection, execute, records, value
+from pnrelabel.db.sql import Connection, Numbers, array, binary_rows, execute, mapping, packed, records, unpack, value
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope
 
 COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year"
-# An article that was loaded after the matching would look as if CO had found nothing in it.
-MATCHED = f"a.revision >> {analyses.PART_BITS} IN (SELECT part FROM analysed WHERE analysis_id = :matching)"
 FEW_HEADINGS = 8
 
 
 @dataclass(frozen=True)
 class Batch:
     articles: list[Article]
-    revisions: list[int]
+    parts: list[int]
     digests: list[int]
     vectors: NDArray[np.float16]  # no columns unless they were asked for
 
@@ -31,13 +28,16 @@ class Selected:
     """The articles in a scope that have any of the headings. With no headings given, all in the scope."""
 
     matching_id: int
+    through: int  # an article that came after the matching would look as if CO had found nothing in it
     scope: Scope
     headings: Collection[str] | None = None
+    since: int = 0  # only the parts after this one
 
     @property
     def where(self) -> str:
         conditions = {
-            MATCHED: True,
+            "a.part <= :through": True,
+            "a.part > :since": self.since,
             "a.headings && CAST(:headings AS text[])": self.headings is not None,
             "NOT a.automated AND a.abstract <> ''": self.scope.gold,
             "a.completed >= :completed_from": self.scope.completed_from,
@@ -49,7 +49,8 @@ class Selected:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {"matching": self.matching_id, "headings": sorted(self.headings or ()), **asdict(self.scope)}
+        own = {"matching": self.matching_id, "through": self.through, "since": self.since}
+        return own | {"headings": sorted(self.headings or ()), **asdict(self.scope)}
 
 
 def _ask(db: Connection, selected: Selected, query: str, **parameters: object) -> Sequence[Any]:
@@ -72,9 +73,13 @@ def count_by_heading(db: Connection, selected: Selected) -> dict[str, int]:
     return dict(_ask(db, selected, query))
 
 
-def pmids(db: Connection, selected: Selected) -> list[int]:
-    query = f"SELECT array_agg(pmid ORDER BY pmid) FROM articles a WHERE {selected.where}"
-    return _ask(db, selected, query)[0][0] or []
+def pmids(db: Connection, selected: Selected) -> Numbers:
+    return unpack(_ask(db, selected, f"SELECT {packed('pmid')} FROM articles a WHERE {selected.where}")[0][0])
+
+
+def pmids_by_heading(db: Connection, selected: Selected) -> dict[str, Numbers]:
+    query = f"SELECT ui, {packed('pmid')} FROM articles a, unnest(a.headings) ui WHERE {selected.where} GROUP BY ui"
+    return {ui: unpack(data) for ui, data in mapping(db, query, **selected.parameters).items()}
 
 
 def sample(db: Connection, selected: Selected, size: int | None) -> list[int]:
@@ -86,26 +91,25 @@ def sample(db: Connection, selected: Selected, size: int | None) -> list[int]:
 def load(
     db: Connection,
     wanted: Collection[int],
-    matching_id: int | None = None,
+    through: int | None = None,
     embedding_id: int | None = None,
     text: bool = True,
 ) -> Batch:
-    """In PMID order. An article that has changed since the given matching or embedding is left out."""
+    """In PMID order. An article that has changed since the given part or embedding is left out."""
     columns = COLUMNS if text else COLUMNS.replace("a.title, a.abstract", "'', ''")
     vector, join = "''::bytea", ""
     if embedding_id:
         vector = "e.vector"
-        join = "JOIN embeddings e ON (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)"
-    query = f"""SELECT {columns}, a.revision, a.digest, {vector} FROM articles a {join}
-                WHERE a.pmid = ANY(CAST(:pmids AS int[])) AND {MATCHED if matching_id else "true"} ORDER BY a.pmid"""
-    return _batch(execute(db, query, pmids=list(wanted), matching=matching_id, embedding=embedding_id).all())
+        join = """JOIN embeddings e ON (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)
+                  AND e.pmid = ANY(CAST(:pmids AS int[]))"""
+    query = f"""SELECT {columns}, a.part, a.digest, {vector} FROM articles a {join}
+                WHERE a.pmid = ANY(CAST(:pmids AS int[])) {"" if through is None else "AND a.part <= :through"}"""
+    return _batch(sorted(binary_rows(db, query, pmids=array(wanted), through=through, embedding=embedding_id)))
 
 
 def load_part(db: Connection, part: int) -> Batch:
-    """Superseded versions too, since the deletion of a later version brings them back."""
-    query = f"""SELECT {COLUMNS}, a.revision, a.digest, ''::bytea FROM citations a
-                WHERE revision BETWEEN :first AND :last AND headings <> '{{}}' ORDER BY revision"""
-    return _batch(execute(db, query, **analyses.revisions(part)).all())
+    query = f"SELECT {COLUMNS}, a.part, a.digest, ''::bytea FROM articles a WHERE part = :part AND headings <> '{{}}'"
+    return _batch(binary_rows(db, query, part=part))
 
 
 def _batch(rows: Collection[Any]) -> Batch:

@@ -19,24 +19,49 @@ CITATION = {
     "headings": "text[]",
 }
 POSITION_BITS = 32
+PART_BITS = 11  # a part is 2,048 consecutive records of one file
+CONTENT = ("deleted", "title", "abstract", "year", "completed", "automated", "headings")  # what the method reads
 
 
 def merge(db: Connection, file_id: int, series: int, records: Iterable[Sequence[Any]]) -> int:
-    """`records` has the columns of CITATION after the revision, in the file's order."""
+    """`records` has the columns of CITATION after the revision, in the file's order.
+
+    A record that changes nothing leaves its article in its old part, and so with all that was computed for it.
+    """
     first = file_id << POSITION_BITS
     rows = ((first + position, *record[:-1], list(record[-1])) for position, record in enumerate(records))
     count = stage(db, "incoming", CITATION, rows)
-    lock(db, "citations")  # two merges could each miss the other's version of a PMID
+    parts = -(-count >> PART_BITS)
+    # This row stays locked until the commit. Two merges at once could each miss the other's version of a PMID.
+    before = value(db, "UPDATE corpus SET parts = parts + :parts RETURNING parts - :parts", parts=parts)
+    given = {"series": series, "first": first, "before": before}
+    part = f":before + 1 + ((i.revision - :first) >> {PART_BITS})"
+    latest = "i.revision IN (SELECT max(revision) FROM incoming GROUP BY pmid, version)"
     names = ", ".join(CITATION)
+    revised = execute(
+        db,
+        f"""INSERT INTO revisions SELECT pmid, max({part}) FROM incoming i JOIN citations c USING (pmid)
+            WHERE c.pmid = ANY(ARRAY(SELECT pmid FROM incoming)) AND (
+                c.version <> i.version OR (:series, i.revision) > (c.series, c.revision)
+                AND ({_of("c", CONTENT)}) IS DISTINCT FROM ({_of("i", CONTENT)}))
+            GROUP BY pmid RETURNING pmid, part""",
+        **given,
+    ).all()
     execute(
         db,
-        f"""INSERT INTO citations AS old ({names}, series, live)
-            SELECT {names}, :series, NOT deleted FROM incoming
-            WHERE revision IN (SELECT max(revision) FROM incoming GROUP BY pmid, version)
+        f"""INSERT INTO citations AS old ({names}, series, live, part)
+            SELECT {names}, :series, NOT deleted, {part} FROM incoming i WHERE {latest}
             ON CONFLICT (pmid, version) DO UPDATE
-            SET ({names}, series, live) = ({", ".join(f"excluded.{name}" for name in (*CITATION, "series", "live"))})
+            SET ({names}, series, live) = ({_of("excluded", (*CITATION, "series", "live"))})
             WHERE (excluded.series, excluded.revision) > (old.series, old.revision)""",
-        series=series,
+        **given,
+    )
+    execute(
+        db,
+        """UPDATE citations c SET part = v.part FROM unnest(CAST(:pmids AS int[]), CAST(:parts AS int[])) v (pmid, part)
+           WHERE c.pmid = v.pmid AND c.pmid = ANY(CAST(:pmids AS int[])) AND c.part <> v.part""",
+        pmids=[row.pmid for row in revised],
+        parts=[row.part for row in revised],
     )
     execute(
         db,
@@ -46,6 +71,20 @@ def merge(db: Connection, file_id: int, series: int, records: Iterable[Sequence[
                  SELECT FROM citations h WHERE h.pmid = c.pmid AND h.version > c.version AND NOT h.deleted))""",
     )
     return count
+
+
+def _of(table: str, columns: Iterable[str]) -> str:
+    return ", ".join(f"{table}.{name}" for name in columns)
+
+
+def last_part(db: Connection) -> int:
+    return int(value(db, "SELECT parts FROM corpus"))
+
+
+def from_files_before(db: Connection, series: int) -> Sequence[Any]:
+    """The PMID and version of each citation whose last record is in an earlier one of NLM's numbered files."""
+    query = "SELECT pmid, version FROM citations WHERE series < :series AND series % 2 = 0 AND NOT deleted ORDER BY 1"
+    return execute(db, query, series=series).all()
 
 
 def last_series(db: Connection) -> int:

@@ -1,7 +1,9 @@
 """Connect to PostgreSQL, and bring its schema up to date."""
 
+import secrets
 from pathlib import Path
 
+import psycopg
 from sqlalchemy import Engine, create_engine, exc, make_url
 
 from pnrelabel.db.sql import Connection, execute, lock, value
@@ -20,9 +22,21 @@ def open_engine(url: str) -> Engine:
     return create_engine(
         parsed.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
-        # The best plan depends on the descriptor, so none is kept.
-        connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
+        hide_parameters=True,
+        connect_args={
+            "prepare_threshold": None,  # the best plan depends on the descriptor, so none is kept
+            "client_encoding": "utf8",
+            "application_name": f"pnrelabel {secrets.token_hex(8)}",  # the ledger finds a holder's sessions by it
+            "connect_timeout": 15,
+            "keepalives_idle": 60,
+        },
     )
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the connection was lost or refused, as against a statement being wrong."""
+    cause = error.orig if isinstance(error, exc.DBAPIError) else error
+    return isinstance(cause, psycopg.OperationalError) and (cause.sqlstate or "08").startswith(("08", "57P"))
 
 
 def migrate(engine: Engine) -> None:

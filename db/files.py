@@ -70,9 +70,22 @@ def fingerprint(db: Connection, file_ids: list[int]) -> str:
 
 def corpus(db: Connection) -> str:
     """Changes whenever citations are loaded."""
-    return fingerprint(db, loaded(db, "medline", "retrobm"))
+    return fingerprint(db, loaded(db, "medline", "retrobm", "baseline"))
 
 
-def names(db: Connection) -> dict[str, list[str]]:
-    query = "SELECT kind, array_agg(name ORDER BY id) FROM files WHERE loaded_at IS NOT NULL GROUP BY kind"
-    return mapping(db, query)
+def names(db: Connection, run_id: int | None = None) -> dict[str, list[str]]:
+    """Kind -> the loaded files, or those that a run's labels were made from."""
+    chosen = "id IN (SELECT unnest(file_ids) FROM runs WHERE runs.id = :run)" if run_id else "loaded_at IS NOT NULL"
+    return mapping(db, f"SELECT kind, array_agg(name ORDER BY id) FROM files WHERE {chosen} GROUP BY kind", run=run_id)
+
+
+def downloaded(db: Connection, url: str, stamp: str) -> File | None:
+    query = """SELECT id, counts, resume_at, true FROM downloads JOIN files ON id = file_id
+               WHERE (url, stamp) = (:url, :stamp)"""
+    row = execute(db, query, url=url, stamp=stamp).first()
+    return File(*row) if row else None
+
+
+def note_download(db: Connection, url: str, stamp: str, file_id: int) -> None:
+    query = "INSERT INTO downloads VALUES (:url, :stamp, :id) ON CONFLICT DO NOTHING"
+    execute(db, query, url=url, stamp=stamp, id=file_id)

@@ -9,7 +9,8 @@ from pnrelabel.db.sql import Connection, Jsonb, column, copy, execute, records, 
 # A holder whose connection has closed is dead, so its lease need not run out first.
 ABANDONED = """(state = 'running' AND (
     lease_until < now() OR NOT EXISTS (SELECT FROM pg_stat_get_activity(holder))))"""
-READY = f"(state IN ('pending', 'running') AND (state = 'pending' OR {ABANDONED}))"
+DUE = "(state = 'pending' AND coalesce(lease_until <= now(), true))"
+READY = f"(state IN ('pending', 'running') AND ({DUE} OR {ABANDONED}))"
 HELD = "id = :id AND lease = :lease AND state = 'running'"
 PLAN = "plan"
 
@@ -20,6 +21,7 @@ class Work:
     key: str
     payload: Mapping[str, Any] = field(default_factory=dict)
     queue: str = "cpu"
+    size: int = 0  # in articles or pairs, for a dry run
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ def add(db: Connection, run_id: int, work: Iterable[Work]) -> None:
 
 def claim(db: Connection, item_id: int, lease_seconds: float) -> Item | None:
     """The attempt is counted now, so that an item that kills its worker runs out of attempts."""
+    evict(db)
     row = execute(
         db,
         f"""UPDATE items SET state = 'running', attempts = attempts + 1, lease = lease + 1, holder = pg_backend_pid(),
@@ -53,6 +56,20 @@ def claim(db: Connection, item_id: int, lease_seconds: float) -> Item | None:
         seconds=lease_seconds,
     ).first()
     return Item(*row) if row else None
+
+
+def evict(db: Connection) -> None:
+    """End the transactions of processes whose leases have run out. A frozen one would hold its locks for ever."""
+    query = "SELECT holder FROM items WHERE state = 'running' AND lease_until < now()"
+    if holders := column(db, query):
+        execute(
+            db,
+            """SELECT pg_terminate_backend(other.pid)
+               FROM pg_stat_activity holder JOIN pg_stat_activity other USING (application_name, datname, usename)
+               WHERE holder.pid = ANY(:holders) AND other.xact_start IS NOT NULL AND datname = current_database()
+                 AND application_name LIKE 'pnrelabel _%' AND application_name <> current_setting('application_name')""",
+            holders=holders,
+        )
 
 
 def ready(db: Connection, run_id: int, queues: Collection[str], limit: int, planning: bool = True) -> list[int]:
@@ -76,11 +93,13 @@ def renew(db: Connection, item: Item, lease_seconds: float, progress: float, not
     )
 
 
-def release(db: Connection, item: Item, error: str | None) -> None:
-    """Let the item run again. Without an error, this attempt does not count."""
+def release(db: Connection, item: Item, error: str | None, delay: float = 0) -> None:
+    """Let the item run again after `delay` seconds. Without an error, this attempt does not count."""
     execute(
         db,
-        f"UPDATE items SET state = 'pending', error = :error, attempts = :attempts WHERE {HELD}",
+        f"""UPDATE items SET state = 'pending', error = :error, attempts = :attempts,
+                lease_until = now() + make_interval(secs => :delay) WHERE {HELD}""",
+        delay=delay,
         id=item.id,
         lease=item.lease,
         error=error,
@@ -90,7 +109,7 @@ def release(db: Connection, item: Item, error: str | None) -> None:
 
 def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, error: str | None = None) -> None:
     """Mark the item done or failed. The last one of a stage asks for the next stage."""
-    stage = value(db, "SELECT stage FROM runs WHERE id = :id AND state = 'running' FOR NO KEY UPDATE", id=item.run_id)
+    state = value(db, "SELECT state FROM runs WHERE id = :id FOR NO KEY UPDATE", id=item.run_id)
     if not execute(
         db,
         f"""UPDATE items SET state = :state, result = :result, error = :error, finished_at = now(),
@@ -102,24 +121,66 @@ def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, e
         error=error,
     ).rowcount:
         raise LeaseLostError
-    query = "SELECT EXISTS (SELECT FROM items WHERE run_id = :id AND state IN ('pending', 'running'))"
-    if stage is not None and not value(db, query, id=item.run_id):
-        add(db, item.run_id, [Work(PLAN, str(stage))])
+    if state == "running":
+        _plan_if_idle(db, item.run_id)
 
 
-def to_send(db: Connection, empty_queues: Collection[str], resend_after: float) -> list[tuple[int, str]]:
-    """Items with no message yet, and those whose message is lost: sent a while ago to a queue that is now empty."""
-    rows = execute(
+def _plan_if_idle(db: Connection, run_id: int) -> None:
+    query = "SELECT id FROM items WHERE run_id = :id AND state IN ('pending', 'running') ORDER BY id DESC LIMIT 1"
+    if not value(db, query, id=run_id):
+        last = value(db, "SELECT max(id) FROM items WHERE run_id = :id", id=run_id)
+        add(db, run_id, [Work(PLAN, f"after {last}")])
+
+
+def cancel(db: Connection, run_id: int) -> None:
+    execute(db, "UPDATE items SET state = 'cancelled' WHERE run_id = :id AND state IN ('pending', 'running')", id=run_id)
+
+
+def reopen(db: Connection, run_id: int) -> None:
+    """Give the run's failed and cancelled items their attempts back."""
+    execute(db, f"DELETE FROM items WHERE run_id = :id AND kind = '{PLAN}' AND state <> 'done'", id=run_id)
+    execute(
         db,
-        f"""UPDATE items SET sent_at = now() WHERE id IN (
-                SELECT id FROM items WHERE {READY} AND (
-                    sent_at IS NULL OR queue = ANY(:empty) AND sent_at < now() - make_interval(secs => :seconds))
-                FOR UPDATE SKIP LOCKED)
-            RETURNING id, queue""",
-        empty=list(empty_queues),
-        seconds=resend_after,
+        """UPDATE items SET state = 'pending', attempts = 0, error = NULL, lease_until = NULL, sent_at = NULL,
+               finished_at = NULL, created_at = now() WHERE run_id = :id AND state IN ('failed', 'cancelled')""",
+        id=run_id,
     )
-    return sorted((item_id, queue) for item_id, queue in rows)
+    _plan_if_idle(db, run_id)
+
+
+def unsent(db: Connection) -> list[tuple[int, str]]:
+    """The id and queue of each item that has no message yet. The caller is to send them."""
+    return _send(db, f"sent_at IS NULL AND {DUE}")
+
+
+def lost(db: Connection, empty_queues: Collection[str], seconds: float) -> list[tuple[int, str]]:
+    """The same for abandoned items, and for those sent over `seconds` ago to a queue that is now empty."""
+    evict(db)
+    stale = "queue = ANY(:empty) AND sent_at < now() - make_interval(secs => :seconds)"
+    return _send(db, f"{READY} AND (sent_at IS NULL OR {stale})", empty=list(empty_queues), seconds=seconds)
+
+
+def _send(db: Connection, where: str, **parameters: object) -> list[tuple[int, str]]:
+    query = f"""UPDATE items SET sent_at = now()
+                WHERE id = ANY(ARRAY(SELECT id FROM items WHERE {where} FOR UPDATE SKIP LOCKED)) RETURNING id, queue"""
+    return sorted((item_id, queue) for item_id, queue in execute(db, query, **parameters))
+
+
+def failed(db: Connection, run_id: int) -> list[dict[str, Any]]:
+    query = "SELECT kind, key, queue, attempts, error FROM items WHERE run_id = :run AND state = 'failed' ORDER BY id"
+    return records(db, query, run=run_id)
+
+
+def pace(db: Connection, kind: str, unit: str, model: str | None = None) -> float | None:
+    """Seconds for each `unit` of the results of the latest items of this kind that did any."""
+    query = """SELECT sum(extract(epoch FROM finished_at - started_at))::float / sum(units) FROM (
+                   SELECT i.started_at, i.finished_at, (result->>:unit)::bigint AS units
+                   FROM items i JOIN runs r ON r.id = run_id
+                   WHERE i.kind = :kind AND (result->>:unit)::bigint > 0
+                     AND coalesce(r.facts->>'model' = :model, CAST(:model AS text) IS NULL)
+                   ORDER BY i.id DESC LIMIT 200) latest"""
+    seconds: float | None = value(db, query, kind=kind, unit=unit, model=model)
+    return seconds
 
 
 def results(db: Connection, run_id: int, kind: str) -> list[Any]:
@@ -140,7 +201,7 @@ def progress(db: Connection, run_id: int) -> list[dict[str, Any]]:
                   count(*) FILTER (WHERE state = 'done') AS done,
                   count(*) FILTER (WHERE state = 'running') AS running,
                   count(*) FILTER (WHERE state = 'failed') AS failed,
-                  sum(CASE state WHEN 'pending' THEN 0 WHEN 'running' THEN progress ELSE 1 END)::float AS progress,
+                  sum(CASE state WHEN 'pending' THEN 0 WHEN 'done' THEN 1 WHEN 'failed' THEN 1 ELSE progress END)::float AS progress,
                   coalesce(max(note) FILTER (WHERE state = 'running'), '') AS note,
                   coalesce(extract(epoch FROM max(coalesce(finished_at, now())) - min(started_at)), 0)::float AS seconds
            FROM items WHERE run_id = :run AND kind <> :plan GROUP BY kind ORDER BY min(id)""",

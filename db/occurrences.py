@@ -4,32 +4,47 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from pnrelabel.db.articles import Batch, Selected
-from pnrelabel.db.sql import Connection, copy, execute, value
+from pnrelabel.db.sql import Connection, Numbers, column, copy, execute, packed, unpack, value
 
-FOUND = """occurrences o JOIN articles a ON (a.pmid, a.revision) = (o.pmid, o.revision) AND o.analysis_id = :matching"""
+FOUND = """occurrences o JOIN articles a ON (a.pmid, a.part) = (o.pmid, o.part) AND o.analysis_id = :matching"""
 
 
 def save(db: Connection, matching_id: int, found: Iterable[tuple[int, int, str, str]]) -> int:
-    types = {"analysis_id": "int4", "pmid": "int4", "revision": "int8", "concept_ui": "text", "reason": "text"}
+    types = {"analysis_id": "int4", "pmid": "int4", "part": "int4", "concept_ui": "text", "reason": "text"}
     return copy(db, "occurrences", types, ((matching_id, *row) for row in found))
 
 
 def reasons(db: Connection, matching_id: int, concept_uis: Collection[str], batch: Batch) -> dict[str, dict[int, str]]:
-    """Concept -> row of the batch -> why CO is positive."""
-    rows = {revision: row for row, revision in enumerate(batch.revisions)}
+    """Concept -> PMID of the batch -> why CO is positive."""
+    parts = {article.pmid: part for article, part in zip(batch.articles, batch.parts, strict=True)}
     found: dict[str, dict[int, str]] = defaultdict(dict)
-    for concept_ui, revision, reason in execute(
+    for concept_ui, pmid, part, reason in execute(
         db,
-        """SELECT concept_ui, revision, reason FROM occurrences
-           WHERE analysis_id = :matching AND concept_ui = ANY(:concepts) AND pmid BETWEEN :first AND :last""",
+        """SELECT concept_ui, pmid, part, reason FROM occurrences
+           WHERE analysis_id = :matching AND concept_ui = ANY(:concepts) AND pmid BETWEEN :first AND :last
+             AND part >= :part""",
         matching=matching_id,
         concepts=list(concept_uis),
-        first=batch.articles[0].pmid if rows else 0,
-        last=batch.articles[-1].pmid if rows else 0,
+        first=min(parts, default=0),
+        last=max(parts, default=0),
+        part=min(batch.parts, default=0),
     ):
-        if revision in rows:
-            found[concept_ui][rows[revision]] = reason
+        if parts.get(pmid) == part:
+            found[concept_ui][pmid] = reason
     return found
+
+
+def occurring(db: Connection, matching_id: int, concept_uis: Collection[str]) -> set[str]:
+    query = """SELECT ui FROM unnest(CAST(:concepts AS text[])) ui, LATERAL (
+                   SELECT FROM occurrences WHERE analysis_id = :matching AND concept_ui = ui LIMIT 1) one"""
+    return set(column(db, query, matching=matching_id, concepts=list(concept_uis)))
+
+
+def pmids(db: Connection, selected: Selected, concept_uis: Collection[str]) -> Numbers:
+    """The articles in which CO finds any of the concepts."""
+    query = f"""SELECT {packed("pmid")} FROM (
+                    SELECT DISTINCT o.pmid FROM {FOUND} WHERE concept_ui = ANY(:concepts) AND {selected.where}) found"""
+    return unpack(value(db, query, concepts=list(concept_uis), **selected.parameters))
 
 
 def count(db: Connection, selected: Selected, concept_ui: str) -> int:

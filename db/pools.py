@@ -1,72 +1,155 @@
-"""The labels of a run, each with what decides its candidates."""
+"""Pools: a label with its candidates and its profile, shared by the runs that add articles to it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from pnrelabel.db.sql import Connection, copy, execute, records
+from pnrelabel.db.sql import Connection, array, binary_rows, column, copy, execute, records, stage
 from pnrelabel.models.candidates import Target
 
 Purpose = Literal["publish", "test"]
 TARGET = TypeAdapter(Target)
-POOL = "SELECT id, purpose, target, sample FROM pools"
+OF_RUN = "run_pools r JOIN pools p ON p.id = r.pool_id AND r.run_id = :run"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pool:
     id: int
     purpose: Purpose
-    target: Target
-    sample: list[int]  # kept with the first of the pools that share their candidates
+    since: int  # 0 in the run that opens it
+    hosts: list[str]
+    gold: str | None
+    headings: list[str] | None
+    stored_target: str
+
+    @cached_property
+    def target(self) -> Target:
+        return TARGET.validate_json(self.stored_target)
 
 
-def create(db: Connection, run_id: int, purpose: Purpose, targets: Iterable[Target]) -> None:
-    rows = ((run_id, purpose, target.label.ui, TARGET.dump_python(target, mode="json")) for target in targets)
-    copy(db, "pools", {"run_id": "int4", "purpose": "text", "concept_ui": "text", "target": "jsonb"}, rows)
+class Earlier(NamedTuple):
+    id: int
+    sizes: list[int]
+    through: int
 
 
-def of_run(db: Connection, run_id: int, purpose: Purpose | None = None) -> list[Pool]:
-    query = f"{POOL} WHERE run_id = :run AND purpose LIKE :purpose ORDER BY id"
-    return _pools(execute(db, query, run=run_id, purpose=purpose or "%"))
+def complete(db: Connection, methods: Collection[str]) -> dict[tuple[str, str], Earlier]:
+    """The newest finished pool of each method and concept. Until the commit, pruning leaves them."""
+    execute(db, "LOCK run_pools IN ROW EXCLUSIVE MODE")
+    query = """SELECT method, concept_ui, id, sizes, through FROM pools
+               WHERE method = ANY(:methods) AND through IS NOT NULL ORDER BY id"""
+    return {(row[0], row[1]): Earlier(*row[2:]) for row in binary_rows(db, query, methods=list(methods))}
 
 
-def get(db: Connection, ids: Collection[int]) -> list[Pool]:
-    return _pools(execute(db, f"{POOL} WHERE id = ANY(:ids) ORDER BY id", ids=list(ids)))
+def create(
+    db: Connection, mesh_year: int, model: str | None, opened: Sequence[tuple[str, Target, list[int]]]
+) -> list[int]:
+    """`opened` has each pool's method, target and sizes. Returns their ids."""
+    ids = column(db, "SELECT nextval('pools_id_seq') FROM generate_series(1, CAST(:n AS int))", n=len(opened))
+    types = {"id": "int8", "method": "text", "concept_ui": "text", "mesh_year": "int2", "model": "text"}
+    rows = (
+        (pool_id, method, target.label.ui, mesh_year, model, sizes, TARGET.dump_python(target, mode="json"))
+        for pool_id, (method, target, sizes) in zip(ids, opened, strict=True)
+    )
+    copy(db, "pools", types | {"sizes": "int4[]", "target": "jsonb"}, rows)
+    return ids
 
 
-def _pools(rows: Iterable[Any]) -> list[Pool]:
-    return [Pool(row[0], row[1], TARGET.validate_python(row[2]), row[3] or []) for row in rows]
+def add_to_run(
+    db: Connection, run_id: int, purpose: Purpose, through: int, rows: Iterable[tuple[int, str, int, int]]
+) -> None:
+    """`rows` has each pool's id, its concept, its host's articles, and the part after which the run labels it."""
+    types = {"run_id": "int4", "purpose": "text", "through": "int4", "pool_id": "int8", "concept_ui": "text"}
+    types |= {"host_articles": "int4", "since": "int4"}
+    copy(db, "run_pools", types, ((run_id, purpose, through, *row) for row in rows))
+    execute(db, "ANALYZE run_pools; ANALYZE pools (id, method, concept_ui)")
 
 
-def save_sample(db: Connection, pool_id: int, sample: list[int]) -> None:
-    execute(db, "UPDATE pools SET sample = :sample WHERE id = :id", id=pool_id, sample=sample)
+def of_run(db: Connection, run_id: int, purpose: Purpose | None = None, *, with_work: bool = False) -> list[Pool]:
+    work = "since < r.through" if with_work else "true"
+    return _pools(db, run_id, f"purpose LIKE :purpose AND {work}", purpose=purpose or "%")
 
 
-def add_counts(db: Connection, pool_id: int, candidates: int, weak: int, scored: int, relabels: int) -> None:
+def get(db: Connection, run_id: int, ids: Collection[int]) -> list[Pool]:
+    return _pools(db, run_id, "r.pool_id = ANY(CAST(:ids AS bigint[])) AND id = ANY(CAST(:ids AS bigint[]))", ids=array(ids))
+
+
+def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> list[Pool]:
+    query = f"""SELECT id, purpose, since, target->'label'->'hosts', target->'label'->>'gold', headings, target::text
+                FROM {OF_RUN} WHERE {where} ORDER BY id"""
+    return [Pool(*row) for row in binary_rows(db, query, run=run_id, **parameters)]
+
+
+def save_survey(db: Connection, run_id: int, rows: Iterable[tuple[int, int, list[str], list[int] | None]]) -> None:
+    """`rows` has each pool's id, its number of candidates, their headings and a sample of them."""
+    stage(db, "surveyed", {"id": "int8", "candidates": "int4", "headings": "text[]", "sample": "int4[]"}, rows)
+    ours = "ANY(ARRAY(SELECT id FROM surveyed))"
     execute(
         db,
-        """UPDATE pools SET candidates = candidates + :candidates, weak = weak + :weak, scored = scored + :scored,
-                            relabels = relabels + :relabels WHERE id = :id""",
-        id=pool_id,
-        candidates=candidates,
-        weak=weak,
-        scored=scored,
-        relabels=relabels,
+        f"""UPDATE pools p SET headings = s.headings, sample = s.sample FROM surveyed s
+            WHERE p.id = s.id AND p.id = {ours} AND p.headings IS NULL""",
+    )
+    execute(
+        db,
+        f"""UPDATE run_pools SET candidates = s.candidates FROM surveyed s
+            WHERE run_id = :run AND pool_id = s.id AND pool_id = {ours}""",
+        run=run_id,
     )
 
 
-def drop_samples(db: Connection, run_id: int) -> None:
-    execute(db, "UPDATE pools SET sample = NULL WHERE run_id = :run AND sample IS NOT NULL", run=run_id)
+def profiles(db: Connection, ids: Collection[int]) -> dict[int, bytes | list[int] | None]:
+    """Each pool's profile or, while it has none, the sample to make it from."""
+    rows = binary_rows(db, "SELECT id, profile, sample FROM pools WHERE id = ANY(:ids)", ids=list(ids))
+    return {pool_id: profile or sample for pool_id, profile, sample in rows}
+
+
+def save_profiles(db: Connection, made: Mapping[int, bytes]) -> None:
+    """Items that make the same profile at once make it alike, so the later one need not wait."""
+    stage(db, "made", {"id": "int8", "profile": "bytea"}, made.items())
+    execute(
+        db,
+        """UPDATE pools p SET profile = made.profile, sample = NULL FROM made WHERE p.id = made.id AND p.id = ANY(ARRAY(
+               SELECT id FROM pools WHERE id = ANY(:ids) AND profile IS NULL FOR UPDATE SKIP LOCKED))""",
+        ids=list(made),
+    )
+
+
+def close(db: Connection, run_id: int) -> None:
+    """The run's labelling is over: later runs can go on from its pools, and its labels can be counted."""
+    execute(
+        db,
+        f"""UPDATE pools SET through = done.through FROM (
+                SELECT id, r.through FROM {OF_RUN} WHERE coalesce(p.through, -1) < r.through ORDER BY id FOR UPDATE OF p
+            ) done WHERE pools.id = done.id""",
+        run=run_id,
+    )
+    execute(db, "ANALYZE annotations (pool_id, pmid, part), revisions")
+    execute(
+        db,
+        """UPDATE run_pools r SET weak = n.weak, relabels = n.relabels FROM (
+               SELECT pool_id, count(*) FILTER (WHERE source <> 'relabel') AS weak,
+                      count(*) FILTER (WHERE source = 'relabel') AS relabels
+               FROM given_labels WHERE run_id = :run GROUP BY pool_id) n
+           WHERE r.run_id = :run AND r.pool_id = n.pool_id""",
+        run=run_id,
+    )
 
 
 def counts(db: Connection, run_id: int) -> list[dict[str, Any]]:
     """The labels that the run publishes, those with the most relabels first."""
     return records(
         db,
-        """SELECT concept_ui, target->'label'->>'name' AS name, target->'label'->>'host_name' AS host,
-                  candidates, weak, scored, relabels
-           FROM pools WHERE run_id = :run AND purpose = 'publish' ORDER BY relabels DESC, weak DESC, concept_ui""",
+        f"""SELECT p.concept_ui, concept, descriptor_ui, descriptor, candidates, weak, relabels FROM {OF_RUN}
+            WHERE purpose = 'publish' ORDER BY relabels DESC, weak DESC, concept_ui""",
         run=run_id,
     )
+
+
+def totals(db: Connection, run_id: int) -> dict[str, int]:
+    query = """SELECT count(*) AS concepts, coalesce(sum(candidates), 0) AS candidates, coalesce(sum(weak), 0) AS weak,
+                      coalesce(sum(relabels), 0) AS relabels
+               FROM run_pools WHERE run_id = :run AND purpose = 'publish'"""
+    return records(db, query, run=run_id)[0]

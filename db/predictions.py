@@ -26,7 +26,7 @@ def load(db: Connection, concept_ui: str, pmids: Collection[int]) -> dict[int, t
 
 def unused(db: Connection, run_id: int) -> int:
     """Predictions for the run's labels on articles that are not candidates, or not loaded."""
-    query = f"""SELECT (SELECT count(*) FROM predictions WHERE {_newest("p.concept_ui")}) - weak FROM pools p
+    query = f"""SELECT (SELECT count(*) FROM predictions WHERE {_newest("p.concept_ui")}) - weak FROM run_pools p
                 WHERE run_id = :run AND purpose = 'publish'"""
     return sum(column(db, query, run=run_id))
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
+import numpy as np
 import psycopg
+from numpy.typing import NDArray
 from psycopg.types.json import Jsonb
 from sqlalchemy import Connection, CursorResult, text
 
-__all__ = ["Connection", "Jsonb", "column", "copy", "execute", "lock", "mapping", "records", "stage", "stream", "value"]
+__all__ = ["Connection", "Jsonb"]
+Numbers = NDArray[np.int32]
 
 
 def execute(db: Connection, sql: str, /, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
@@ -37,6 +40,27 @@ def stream(db: Connection, sql: str, /, **parameters: object) -> Iterator[Any]:
         yield from result
 
 
+def binary_rows(db: Connection, sql: str, /, **parameters: object) -> list[Any]:
+    """For many rows with arrays or bytes, which are slow as text."""
+    with _driver(db).cursor(binary=True) as cursor:
+        return cursor.execute(str(text(sql).compile(db)), parameters).fetchall()
+
+
+def array(numbers: Iterable[int]) -> str:
+    """A parameter to cast to an array. It is several times faster than the driver's own way with a list."""
+    return f"{{{','.join(map(str, numbers))}}}"
+
+
+def packed(expression: str) -> str:
+    """SQL that gathers an integer column for `unpack`: four bytes a row, where a list would take forty."""
+    return f"string_agg(int4send({expression}), '')"
+
+
+def unpack(data: bytes | None) -> Numbers:
+    """Sorted."""
+    return np.sort(np.frombuffer(data or b"", ">i4").astype(np.int32))
+
+
 def lock(db: Connection, name: str) -> None:
     """Wait for every other transaction that took this name."""
     execute(db, "SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))", name=f"pnrelabel {name}")
@@ -44,8 +68,7 @@ def lock(db: Connection, name: str) -> None:
 
 def copy(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> int:
     """Stream rows into the columns that `types` names. Returns how many."""
-    driver = cast(psycopg.Connection[Any], db.connection.driver_connection)
-    with driver.cursor() as cursor:
+    with _driver(db).cursor() as cursor:
         with cursor.copy(f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT binary)") as sink:
             sink.set_types(list(types.values()))
             for row in rows:
@@ -58,3 +81,15 @@ def stage(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[S
     columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
     execute(db, f"CREATE TEMPORARY TABLE {table} ({columns}) WITH (toast_tuple_target = 8160) ON COMMIT DROP")
     return copy(db, table, types, rows)
+
+
+def add_missing(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> int:
+    """Insert the rows whose key, the first columns, is new. They are sorted, so that two writers cannot deadlock."""
+    names = ", ".join(types)
+    stage(db, f"new_{table}", types, rows)
+    query = f"INSERT INTO {table} ({names}) SELECT {names} FROM new_{table} ORDER BY {names} ON CONFLICT DO NOTHING"
+    return execute(db, query).rowcount
+
+
+def _driver(db: Connection) -> psycopg.Connection[Any]:
+    return cast(psycopg.Connection[Any], db.connection.driver_connection)

@@ -8,6 +8,8 @@ from pnrelabel.models.label import Label
 from pnrelabel.models.recipe import CandidateRule, Selection
 from pnrelabel.models.vocabulary import Descriptor, Vocabulary
 
+MOST_GROWTH = 0.25
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -57,6 +59,11 @@ def stand_in_hosts(vocabulary: Vocabulary, descriptor_ui: str, rule: CandidateRu
 def own_headings(label: Label) -> frozenset[str]:
     """A stand-in's own articles are its host's, once the gold is hidden."""
     return frozenset(filter(None, (*label.hosts, label.gold)))
+
+
+def outgrown(articles_then: int, articles_now: int) -> bool:
+    """Whether what was learnt from so many articles should be learnt again."""
+    return abs(articles_now - articles_then) > MOST_GROWTH * articles_then
 
 
 def dense_descendants(

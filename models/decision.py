@@ -6,11 +6,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from pnrelabel.models.classifier import Classifier, Floats
 
 SCREEN_FILE, JOINER_FILE = "screen.npz", "joiner.npz"
+# The paper's grid, continued downwards for calibrated probabilities.
+THRESHOLDS = (*(n / 1000 for n in range(50, 500, 25)), *(n / 100 for n in range(50, 90, 5)))
+THRESHOLDS += tuple(n / 1000 for n in range(900, 1001, 5))
+
+
+def probability(logits: Floats) -> NDArray[np.float64]:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits.astype(np.float64))))
 
 
 @dataclass(frozen=True)
@@ -20,19 +26,15 @@ class Decider:
     screen: Classifier | None = None
     joiner: Classifier | None = None
 
-    def passes(self, signals: Floats, cut: float) -> NDArray[np.bool_]:
-        if self.screen is None:
-            return np.ones(len(signals), dtype=bool)
-        return self.screen.probabilities(signals) >= cut
+    def screened(self, signals: Floats) -> Floats:
+        """The screen's logit for each pair."""
+        return self.screen.logits(signals) if self.screen else np.zeros(len(signals), np.float32)
 
-    def joined(self, logits: Floats, signals: Floats) -> Floats:
-        assert self.screen
-        return np.column_stack([logits, self.screen.logits(signals)])
+    def passes(self, screened: Floats, cut: float) -> NDArray[np.bool_]:
+        return probability(screened) >= (cut if self.screen else 0)
 
-    def probabilities(self, logits: Floats, signals: Floats) -> NDArray[np.float64]:
-        if self.joiner:
-            logits = self.joiner.logits(self.joined(logits, signals))
-        return np.asarray(expit(logits.astype(np.float64)))
+    def probabilities(self, logits: Floats, screened: Floats) -> NDArray[np.float64]:
+        return probability(self.joiner.logits(np.column_stack([logits, screened])) if self.joiner else logits)
 
     def save(self, folder: Path) -> None:
         for classifier, name in ((self.screen, SCREEN_FILE), (self.joiner, JOINER_FILE)):

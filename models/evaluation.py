@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pnrelabel.models import measures
+from pnrelabel.models.decision import THRESHOLDS
 from pnrelabel.models.label import Label
 from pnrelabel.models.measures import Counts
 
-# The paper's grid, continued downwards for calibrated probabilities.
-THRESHOLDS = (*(n / 1000 for n in range(50, 500, 25)), *(n / 100 for n in range(50, 90, 5)))
-THRESHOLDS += tuple(n / 1000 for n in range(900, 1001, 5))
 RELIABILITY_EDGES = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 

@@ -12,10 +12,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from pnrelabel.models import measures
 from pnrelabel.models.classifier import Classifier
 from pnrelabel.models.dataset import Indexes, LabelPairs, split, undersample
-from pnrelabel.models.decision import Decider
+from pnrelabel.models.decision import THRESHOLDS, Decider
 from pnrelabel.models.encoder import Encoder
 from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.models.evaluation import THRESHOLDS
 from pnrelabel.models.recipe import Recipe
 from pnrelabel.models.training import Examples, Watcher, fine_tune
 
@@ -72,16 +71,16 @@ class Learner:
                 "load more articles or raise dataset.calibration_share"
             )
         logits = self.encoder.logits(examples.texts, progress=progress)[:, 0]
-        signals = np.concatenate([pairs.signals[rows] for pairs, rows in chosen])
+        screened = decider.screened(np.concatenate([pairs.signals[rows] for pairs, rows in chosen]))
         if decider.screen:
-            decider = Decider(decider.screen, Classifier.fit(decider.joined(logits, signals), missed))
+            decider = Decider(decider.screen, Classifier.fit(np.column_stack([logits, screened]), missed))
         labels = np.repeat(np.arange(len(chosen)), [len(rows) for _, rows in chosen])
         co = np.array([(pairs.co_hits, pairs.co_wrong, pairs.missed.sum()) for pairs in dataset])
-        probabilities = decider.probabilities(logits, signals)
+        probabilities = decider.probabilities(logits, screened)
         return decider, choose_thresholds(co, labels, missed, probabilities, self.recipe.train.threshold_tolerance)
 
     def _passes(self, pairs: LabelPairs, decider: Decider) -> NDArray[np.bool_]:
-        return decider.passes(pairs.signals, self.recipe.screen.cut)
+        return decider.passes(decider.screened(pairs.signals), self.recipe.screen.cut)
 
     def _part(self, dataset: Iterable[LabelPairs], decider: Decider, number: int) -> Chosen:
         parts = ((pairs, split(pairs, self.recipe.train, self.recipe.dataset.seed)[number]) for pairs in dataset)

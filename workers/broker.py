@@ -1,5 +1,9 @@
 """Carry item ids to Celery workers over Redis. Messages may be lost or repeated: the ledger decides."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
 from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
@@ -31,15 +35,24 @@ class Broker:
         )
 
     def dispatch(self, store: Store) -> None:
-        """Send what is new, and what was lost."""
-        try:
-            empty = [queue for queue in QUEUES if not self._redis.llen(queue)]
-            with store.begin() as db:
-                items = ledger.to_send(db, empty, store.settings.lease_seconds)
+        """Send the new items."""
+        with store.autocommit() as db:
+            self._send(ledger.unsent(db))
+
+    def reconcile(self, store: Store) -> None:
+        """Send those too whose message or whose worker was lost."""
+        empty = [queue for queue, length in self.lengths().items() if not length]
+        with store.autocommit() as db:
+            self._send(ledger.lost(db, empty, store.settings.lease_seconds))
+
+    def lengths(self) -> dict[str, int]:
+        with _reaching():
+            return {queue: cast(int, self._redis.llen(queue)) for queue in QUEUES}
+
+    def _send(self, items: list[tuple[int, str]]) -> None:
+        with _reaching():
             for item_id, queue in items:
                 self.app.send_task(TASK, [item_id], queue=queue, ignore_result=True)
-        except (RedisError, OperationalError) as error:
-            raise BrokerError(f"cannot reach the broker: {error}") from None
 
     def close(self) -> None:
         self._redis.close()
@@ -48,3 +61,11 @@ class Broker:
 
 class BrokerError(PnrelabelError):
     """The run is safe in the ledger, and goes on when Redis is back."""
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except (RedisError, OperationalError) as error:
+        raise BrokerError(f"cannot reach the broker: {error}") from None

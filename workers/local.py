@@ -8,19 +8,22 @@ import time
 from contextlib import suppress
 
 from pnrelabel.db import ledger, runs
+from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.runner import run_item
 from pnrelabel.workers.settings import Settings
-from pnrelabel.workers.store import Store
+from pnrelabel.workers.store import Store, riding_out
 
 SHARED_QUEUES = ("ingest", "cpu")  # the neural models use every core, or the one GPU, from one process
 QUEUES = (*SHARED_QUEUES, "gpu")
+LINGER_SECONDS = 15  # a helper's next stage may come soon, and a new one would load the vocabulary again
 
 
 def work_through(store: Store, run_id: int) -> None:
     helpers: list[subprocess.Popen[str]] = []
     try:
         while True:
-            with store.begin() as db:
+            ready, shared = [], []
+            with riding_out(), store.autocommit() as db:
                 if runs.state(db, run_id) != "running":
                     return
                 ready = ledger.ready(db, run_id, QUEUES, 1)
@@ -56,14 +59,18 @@ def _start_helper(store: Store, run_id: int) -> subprocess.Popen[str]:
 def _help() -> None:
     given = json.load(sys.stdin)
     store = Store(Settings(**given["settings"]), given["url"])
-    while os.getppid() == given["parent"]:
-        with store.begin() as db:
+    idle_since = time.monotonic()
+    while os.getppid() == given["parent"] and time.monotonic() - idle_since < LINGER_SECONDS:
+        ready = []
+        with riding_out(), store.autocommit() as db:
             ready = ledger.ready(db, given["run"], SHARED_QUEUES, 1, planning=False)
-        if not ready:
-            return
-        run_item(store, ready[0])
+        if ready:
+            run_item(store, ready[0])
+            idle_since = time.monotonic()
+        else:
+            time.sleep(0.05)
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, PnrelabelError):
         _help()

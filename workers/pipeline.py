@@ -1,6 +1,6 @@
 """Each kind of run is a list of stages. Planning is itself an item, so a run needs no waiting command."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pkgutil import resolve_name
 
 from pnrelabel.db import files, ledger, runs
@@ -8,23 +8,23 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.workers.request import Request, fingerprint
 from pnrelabel.workers.task import Task
 
-Stage = Callable[[Task, Connection], Iterable[ledger.Work] | None]
-
 # Named and not imported, so that loading a file does not wait for scikit-learn's import.
-INGEST = ["ingest:load_files", "ingest:load_dependent_files", "ingest:list_files"]
+LOAD = ["ingest:load_vocabularies", "ingest:load_files", "ingest:load_dependent_files"]
+INGEST = [*LOAD, "ingest:retire"]
 CHOOSE = ["corpus:choose_vocabulary"]
 MATCH = ["corpus:match"]
 DATASET = ["dataset:choose_labels", "dataset:embed", "dataset:build_pairs", "dataset:summarise"]
-TRAIN = ["model:fetch_models", *MATCH, *DATASET, "model:train_seeds", "model:calibrate", "model:adopt"]
-LABEL = ["labels:use_model", "labels:embed", "dbm:train_seeds", "labels:survey"]
-CONCEPTS, TESTS = ["targets:choose_concepts"], ["targets:choose_tests"]
-MEASURE, PUBLISH = ["labels:evaluate"], ["labels:publish"]
+LEARN = [*DATASET, "model:train_seeds", "model:calibrate", "model:adopt"]
+FETCH, REUSE, MODEL = ["model:fetch_models"], ["model:reuse"], ["labels:use_model"]
+NAMES, CONCEPTS, TESTS = ["targets:check_concepts"], ["targets:choose_concepts"], ["targets:choose_tests"]
+LABEL = ["labels:embed", "dbm:train_seeds", "labels:survey", "labels:score", "labels:close"]
+MEASURE, PUBLISH = ["labels:evaluate"], ["publishing:publish"]
 PIPELINES = {
     "ingest": INGEST,
     "dataset": CHOOSE + MATCH + DATASET,
-    "train": CHOOSE + TRAIN,
-    "relabel": CHOOSE + CONCEPTS + MATCH + LABEL + PUBLISH,
-    "evaluate": INGEST + CHOOSE + MATCH + TESTS + LABEL + MEASURE,
+    "train": CHOOSE + FETCH + MATCH + LEARN,
+    "relabel": CHOOSE + NAMES + MODEL + MATCH + CONCEPTS + LABEL + PUBLISH,
+    "evaluate": INGEST + CHOOSE + MODEL + MATCH + TESTS + LABEL + MEASURE,
 }
 ERRORS_SHOWN = 20
 
@@ -32,19 +32,26 @@ ERRORS_SHOWN = 20
 def stages(kind: str, request: Request) -> list[str]:
     if kind != "run":
         return PIPELINES[kind]
-    preparation = MATCH if request.model or request.weak_only else TRAIN
+    preparation = MATCH if request.model or request.weak_only else FETCH + MATCH + REUSE + LEARN
     tests = [] if request.weak_only else TESTS
-    return INGEST + CHOOSE + CONCEPTS + preparation + tests + LABEL + MEASURE + PUBLISH
+    return INGEST + CHOOSE + NAMES + preparation + MODEL + CONCEPTS + tests + LABEL + MEASURE + PUBLISH
 
 
-def enqueue(db: Connection, kind: str, request: Request) -> int:
+def enqueue(db: Connection, kind: str, request: Request, version: str | None = None) -> int:
     """The same request joins its unfinished run, unless that run's view of the corpus is out of date."""
-    key = fingerprint(kind, request)
+    key = fingerprint(kind, request, version)
     if run := runs.running(db, key):
         if run.facts.get("corpus", "") in ("", files.corpus(db)):
             return run.id
-        runs.abandon(db, run.id, "replaced by a new run, since more citations were loaded")
-    return runs.start(db, kind, key, request.model_dump(mode="json"))
+        runs.cancel(db, run.id, "replaced by a new run, since more citations were loaded")
+    return runs.start(db, kind, key, request.model_dump(mode="json"), version)
+
+
+def run_stage(name: str, task: Task, db: Connection) -> list[ledger.Work]:
+    if name in LEARN and task.facts.model:
+        return []
+    work: Iterable[ledger.Work] | None = resolve_name(f"pnrelabel.workers.stages.{name}")(task, db)
+    return list(work or ())
 
 
 def plan(task: Task) -> None:
@@ -52,14 +59,17 @@ def plan(task: Task) -> None:
     names, number = stages(task.run.kind, task.request), task.run.stage
     with task.finish() as db:
         errors = ledger.errors(db, task.run.id)
+        if 0 < number <= len(LOAD) and names[0] in LOAD:
+            run_stage("ingest:list_files", task, db)
         work: list[ledger.Work] = []
         # A bad file does not stop the other files.
-        while not work and number < len(names) and (not errors or names[number] in INGEST):
-            stage: Stage = resolve_name(f"pnrelabel.workers.stages.{names[number]}")
-            work = list(stage(task, db) or ())
+        while not work and number < len(names) and (not errors or names[number] in LOAD):
+            work = run_stage(names[number], task, db)
             number += 1
         ledger.add(db, task.run.id, work)
         runs.advance(db, task.run.id, number, task.facts.model_dump(mode="json"))
-        if not work:
+        if errors and not work:
             more = [f"and {len(errors) - ERRORS_SHOWN} more"] if len(errors) > ERRORS_SHOWN else []
-            runs.end(db, task.run.id, "\n".join(errors[:ERRORS_SHOWN] + more) or None)
+            runs.end(db, task.run.id, "failed", "\n".join(errors[:ERRORS_SHOWN] + more))
+        elif not work:
+            runs.end(db, task.run.id, "held" if task.facts.held else "done", "\n".join(task.facts.held) or None)

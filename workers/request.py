@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from pnrelabel.models.holding import Limits
 from pnrelabel.models.recipe import Recipe
 
 Base = Literal["co", "alo3", "dbm", "imported"]
@@ -18,10 +20,19 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(to_jsonable_python(parts), sort_keys=True).encode()).hexdigest()
 
 
+def without_login(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "", url, count=1)
+
+
 class Source(BaseModel):
     kind: SourceKind
-    path: Path
+    path: Path  # of a URL, only the file's name
     stamp: str  # size and time: a changed file makes a new run
+    url: str | None = None
+
+    @property
+    def shown(self) -> str:
+        return without_login(self.url) if self.url else str(self.path)
 
 
 class Entry(BaseModel):
@@ -57,6 +68,9 @@ class Request(BaseModel):
     split_year: int | None = None
     promoted: list[int] = []
     use_cases: list[UseCase] = []
+    fresh: bool = False  # label every article again, where an earlier run's labels could be added to
+    complete_baseline: int | None = None  # the number of its first file
+    limits: Limits | None = None  # past which the run is held back
 
 
 class Voters(BaseModel):
@@ -71,6 +85,7 @@ class Facts(BaseModel):
     mesh_year: int = 0
     vocabulary_id: int = 0
     corpus: str = ""
+    through: int = 0  # the last part of the corpus that the run sees
     matching: str = ""  # the signature of its inputs
     matching_id: int = 0
     umls_ids: list[int] = []
@@ -85,3 +100,5 @@ class Facts(BaseModel):
     voters: list[Voters] = []
     test: dict[str, Any] = {}
     labels: dict[str, int] = {}
+    previous_run: int | None = None  # the one that was published last when this one ended
+    held: list[str] = []

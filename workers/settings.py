@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -35,16 +35,30 @@ class Settings(BaseSettings):
     """Where the neural models run: `auto`, `cpu`, `cuda`, `cuda:1` or `mps`."""
     processes: int = Field(default_factory=_cores, gt=0)
     """Processes that work on `ingest` and `cpu` items at once. By default one a core."""
+    precision: Literal["auto", "int8", "float"] = "auto"
+    """How a CPU scores and embeds. `auto` takes `int8` where that is faster."""
     token_budget: int | None = Field(None, gt=0)
     """Tokens in one scoring batch. By default 32,768 on CUDA and 2,048 elsewhere."""
-    item_pairs: int = Field(10_000, gt=0)
+    item_pairs: int = Field(20_000, gt=0)
     """Candidate pairs in one work item. Larger descriptors are cut, and smaller ones share an item."""
     lease_seconds: float = Field(60, gt=0)
     """How soon the item of a worker that has stopped answering runs again."""
     max_attempts: int = Field(3, gt=0)
     """Tries after which an item is set aside as failed."""
+    outage_seconds: float = Field(300, ge=0)
+    """How long a command waits for a database that has gone away in mid-run. Workers wait for ever."""
     checkpoint_seconds: float = Field(300, ge=0)
     """How often training stores a checkpoint."""
+    source: str = "nlm"
+    """Where the scheduler and `--mesh YEAR` look: `nlm`, or the URL or folder of a mirror."""
+    hold_f1_drop: float = Field(0.02, ge=0)
+    """A scheduled run is held back if its held-out micro-F1 is this much below the published run's."""
+    hold_jump_factor: float = Field(3, ge=1)
+    """It is also held back if a label's count rises or falls by this factor, beyond the growth of its host."""
+    hold_jump_labels: int = Field(100, gt=0)
+    """A change of fewer articles than this is no jump."""
+    keep_runs: int = Field(30, gt=0)
+    """The scheduler prunes its own runs, apart from this many."""
     metrics_host: str = "127.0.0.1"
     """The address on which a worker serves Prometheus metrics."""
     metrics_port: int | None = Field(None, gt=0, lt=65536)

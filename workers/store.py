@@ -6,14 +6,16 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sqlalchemy.exc import OperationalError
+
 from pnrelabel.db import folders, vocabularies
-from pnrelabel.db.connection import open_engine
+from pnrelabel.db.connection import is_outage, open_engine
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.lookup import Lookup
 from pnrelabel.models.vocabulary import Vocabulary
 from pnrelabel.workers.settings import Settings
@@ -21,15 +23,50 @@ from pnrelabel.workers.settings import Settings
 T = TypeVar("T")
 
 
+class DatabaseAwayError(PnrelabelError):
+    """Unfinished runs are safe in it, and go on when it is back."""
+
+
+@contextmanager
+def riding_out() -> Iterator[None]:
+    """Drop the block if its connection breaks. It is for steps that are repeated anyway."""
+    try:
+        yield
+    except Exception as error:
+        if not is_outage(error):
+            raise
+
+
 class Store:
     def __init__(self, settings: Settings, url: str) -> None:
         self.settings = settings
         self.url = url
         self.engine = open_engine(url)
+        self._has_answered = False
         self._kept: dict[str, tuple[Hashable, Any]] = {}
 
-    def begin(self) -> AbstractContextManager[Connection]:
-        return self.engine.begin()
+    @contextmanager
+    def begin(self) -> Iterator[Connection]:
+        with self._connect() as db, db.begin():
+            yield db
+
+    def autocommit(self) -> Connection:
+        """For statements that must hold no lock, should this process freeze after them."""
+        return self._connect().execution_options(isolation_level="AUTOCOMMIT")
+
+    def _connect(self) -> Connection:
+        """A database that has answered before is waited for, since it is probably restarting."""
+        deadline = time.monotonic() + (self.settings.outage_seconds if self._has_answered else 0)
+        while True:
+            try:
+                db = self.engine.connect()
+            except OperationalError as error:
+                if time.monotonic() >= deadline:
+                    raise DatabaseAwayError(f"cannot reach the database: {error.orig}") from None
+                time.sleep(0.25)
+            else:
+                self._has_answered = True
+                return db
 
     def keep(self, slot: str, key: Hashable, load: Callable[[], T]) -> T:
         """Load something once per process. A slot holds one thing, so a long-lived worker does not grow."""

@@ -15,15 +15,19 @@ from pnrelabel.workers.store import Store
 
 
 class Task:
-    def __init__(self, store: Store, item: ledger.Item) -> None:
+    def __init__(self, store: Store, item: ledger.Item, db: Connection) -> None:
+        def load() -> tuple[runs.Run, Request, Facts]:
+            run = runs.get(db, item.run_id)
+            return run, Request.model_validate(run.request), Facts.model_validate(run.facts)
+
         self.store = store
         self.item = item
         self.payload = item.payload
-        with store.begin() as db:
-            self.run = runs.get(db, item.run_id)
-        self.request = Request.model_validate(self.run.request)
+        # The facts stand still within a stage, and can list thousands of files. Only planning changes them.
+        planning = item.kind == ledger.PLAN
+        loaded = load() if planning else store.keep("run", (item.run_id, runs.stage(db, item.run_id)), load)
+        self.run, self.request, self.facts = loaded
         self.recipe = self.request.recipe
-        self.facts = Facts.model_validate(self.run.facts)
         self.result: dict[str, Any] = {}
         self.shown = 0.0, ""
         self.lease_lost = False
@@ -36,11 +40,11 @@ class Task:
     def lookup(self) -> Lookup:
         return self.store.lookup(self.facts.vocabulary_id)
 
-    def select(self, scope: Scope, headings: frozenset[str] | None = None) -> Selected:
-        return Selected(self.facts.matching_id, scope, headings)
+    def select(self, scope: Scope, headings: frozenset[str] | None = None, since: int = 0) -> Selected:
+        return Selected(self.facts.matching_id, self.facts.through, scope, headings, since)
 
     def progress(self, share: float, note: str = "") -> None:
-        """Long jobs call this often, which also ends those that another worker has taken over."""
+        """Long jobs call this often, which also ends those that were cancelled or taken over."""
         if self.lease_lost:
             raise ledger.LeaseLostError
         self.shown = share, note

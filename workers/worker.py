@@ -4,15 +4,17 @@ import logging
 import os
 import socket
 import time
-from collections.abc import Collection
-from functools import cache, partial
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
 
 from sqlalchemy.exc import DBAPIError
 
+from pnrelabel.db import presence
 from pnrelabel.workers.broker import TASK, Broker, BrokerError
 from pnrelabel.workers.repeat import repeating
 from pnrelabel.workers.runner import run_item
-from pnrelabel.workers.store import Store
+from pnrelabel.workers.store import DatabaseAwayError, Store
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +36,23 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
             began = time.monotonic()
             if task := run_item(own_store, item_id):
                 metrics.record(task, time.monotonic() - began)
-            _dispatch(own_store, own_broker)
+            with _trying_again():
+                own_broker.dispatch(own_store)
 
-        app = Broker(broker_url).app
+        def announce(seconds: float) -> None:
+            with _trying_again(), store.autocommit() as db:
+                presence.announce(db, name, queues, seconds)
+
+        def reconcile() -> None:
+            announce(3 * every)
+            with _trying_again():
+                sender.reconcile(store)
+
+        name, every = f"pnrelabel-{os.getpid()}@{socket.gethostname()}", min(10, store.settings.lease_seconds / 2)
+        app, sender = Broker(broker_url).app, Broker(broker_url)
         app.task(run, name=TASK)
         worker = app.Worker(
-            hostname=f"pnrelabel-{os.getpid()}@{socket.gethostname()}",
+            hostname=name,
             queues=list(queues),
             concurrency=concurrency,
             pool="prefork",
@@ -50,13 +63,15 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
             without_heartbeat=True,
         )
         log.info("metrics are at http://%s:%d/metrics", store.settings.metrics_host, metrics.serve(store.settings))
-        # This sends what was lost, and what was enqueued while the broker was away.
-        with repeating(partial(_dispatch, store, Broker(broker_url)), min(10, store.settings.lease_seconds / 2)):
+        announce(3 * every)
+        with repeating(reconcile, every):
             worker.start()
+        announce(0)
 
 
-def _dispatch(store: Store, broker: Broker) -> None:
+@contextmanager
+def _trying_again() -> Iterator[None]:
     try:
-        broker.dispatch(store)
-    except (BrokerError, DBAPIError) as error:
+        yield
+    except (BrokerError, DatabaseAwayError, DBAPIError) as error:
         log.warning("%s; trying again shortly", error)

@@ -32,12 +32,12 @@ def _weakly_labelled(task: Task, pool_ids: list[int]) -> tuple[list[str], dbm.Fl
     texts: list[str] = []
     columns = []
     with task.store.begin() as db:
-        for pool in pools.get(db, pool_ids):
+        for pool in pools.get(db, task.run.id, pool_ids):
             target = pool.target
             (headings,) = candidate_headings(task, db, [target])
             pmids = articles.pmids(db, task.select(target.history, headings))
-            candidates = load_candidates(task, db, [target.label], target.history, pmids)
-            for article in candidates.batch.articles:
+            candidates, _ = load_candidates(task, db, [target.label], target.history, pmids.tolist())
+            for article in candidates.articles:
                 if rows.setdefault(article.pmid, len(texts)) == len(texts):
                     texts.append(article.text)
             own = np.array([rows[pmid] for pmid in candidates.pmids], dtype=np.intp)
@@ -52,7 +52,7 @@ def _weakly_labelled(task: Task, pool_ids: list[int]) -> tuple[list[str], dbm.Fl
 def predict(task: Task, labels: list[Label], candidates: Candidates) -> list[Positives]:
     voters = next(voters for voters in task.facts.voters if labels[0].ui in voters.concepts)
     encoders = task.store.keep("dbm", tuple(voters.seeds), lambda: _load(task, voters))
-    texts = [article.text for article in candidates.batch.articles]
+    texts = [article.text for article in candidates.articles]
     shares = dbm.vote([encoder.logits(texts, task.store.settings.token_budget) for encoder in encoders])
     return [
         {

@@ -10,7 +10,7 @@ from pnrelabel.workers.task import Task
 def evaluate(task: Task) -> None:
     with task.store.begin() as db:
         tested = pools.of_run(db, task.run.id, "test")
-        rows = evaluations.outcomes(db, [pool.id for pool in tested])
+        rows = evaluations.outcomes(db, task.run.id)
         model = trained.model(db, task.facts.model) if task.facts.model else None
     labels = [pool.target.label for pool in tested]
     outcomes = evaluation.Outcomes(

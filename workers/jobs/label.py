@@ -1,80 +1,116 @@
-"""Label candidates: the base methods' positives, then the relabeler on CO's negatives."""
+"""Give candidates their weak labels, and put those of CO's negatives that pass the screen to the encoder."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pnrelabel.db import annotations, evaluations, pools
-from pnrelabel.models.evaluation import THRESHOLDS
-from pnrelabel.workers.jobs.bases import Positives, Verdict, weak_labels
+from pnrelabel.db import annotations, evaluations, pools, questions
+from pnrelabel.db.pools import Pool
+from pnrelabel.models.classifier import Floats
+from pnrelabel.models.signals import Profile
+from pnrelabel.workers.jobs.bases import weak_labels
 from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
-from pnrelabel.workers.jobs.scoring import Question, answer, save_scores
-from pnrelabel.workers.jobs.screen import make_signals
-from pnrelabel.workers.request import Base
+from pnrelabel.workers.jobs.model import load_model
+from pnrelabel.workers.jobs.screen import Screen, is_relabelled
 from pnrelabel.workers.task import Task
 
-Outcome = tuple[int, int, bool, list[str], float]
+
+class Piece(NamedTuple):
+    """Some of the candidates that these pools share."""
+
+    pools: list[Pool]
+    relabelled: list[Pool]
+    pmids: list[int]
 
 
-@dataclass(frozen=True)
-class Labelled:
-    pool: pools.Pool
-    question: Question
-    weak: dict[Base, Positives]
+@dataclass
+class Found:
+    weak: list[tuple[int, int, int, str, float | None, str]] = field(default_factory=list)
+    outcomes: list[tuple[int, int, int, bool, list[str]]] = field(default_factory=list)
+    questions: list[questions.Question] = field(default_factory=list)
+    profiles: dict[int, bytes] = field(default_factory=dict)
 
 
 def label(task: Task) -> None:
-    labelled = [one for piece in task.payload["pieces"] for one in _weak_labels(task, piece["pools"], piece["pmids"])]
-    answers, new_scores = answer(task, [one.question for one in labelled])
-    threshold = 1.0 if task.facts.threshold is None else task.facts.threshold
-    task.result |= {"pairs_considered": 0, "pairs_scored": len(new_scores), "relabels": 0}
-    published, counts = [], []
-    tested: list[Outcome] = []
-    for one, probabilities in zip(labelled, answers, strict=True):
-        pmids, concept_ui = one.question.candidates.pmids, one.pool.target.label.ui
-        task.result["pairs_considered"] += len(pmids)
-        if one.pool.purpose == "test":
-            tested += _outcomes(one, probabilities, min(threshold, *THRESHOLDS))
-            continue
-        weak = one.weak[task.request.bases[0]]
-        relabels = _relabels(probabilities, threshold, weak)
-        published += [(task.run.id, concept_ui, pmids[row], *verdict) for row, verdict in (weak | relabels).items()]
-        counts.append((one.pool.id, len(pmids), len(weak), int(np.count_nonzero(probabilities)), len(relabels)))
-        task.result["relabels"] += len(relabels)
-    with task.finish() as db:
-        save_scores(task, db, new_scores)
-        annotations.save(db, published)
-        evaluations.save_outcomes(db, tested)
-        for row in sorted(counts):
-            pools.add_counts(db, *row)
-
-
-def _weak_labels(task: Task, pool_ids: list[int], pmids: list[int]) -> Iterator[Labelled]:
+    given = task.payload["pieces"]
     with task.store.begin() as db:
-        group = pools.get(db, pool_ids)
-        labels, scope = [pool.target.label for pool in group], group[0].target.scope
-        needs_text = bool(task.facts.model) or not {"co", "imported"}.issuperset(task.request.bases)
-        candidates = load_candidates(task, db, labels, scope, pmids, needs_text)
-        signals = make_signals(task, db, labels, scope, candidates, group[0].sample)
-    bases = dict.fromkeys(["co", *task.request.bases] if group[0].purpose == "test" else task.request.bases[:1])
-    weak = {base: weak_labels(task, base, labels, candidates) for base in bases}
-    for n, pool in enumerate(group):
-        yield Labelled(pool, Question(labels[n], candidates, signals[n]), {base: weak[base][n] for base in bases})
+        by_id = {pool.id: pool for pool in pools.get(db, task.run.id, {n for piece in given for n in piece["pools"]})}
+    # Pieces are loaded together where they can be. A stand-in sees its articles with its own heading hidden.
+    together = defaultdict(list)
+    for piece in given:
+        group = [by_id[pool_id] for pool_id in piece["pools"]]
+        relabelled = [pool for pool in group if is_relabelled(task, pool.target.label)]
+        together[group[0].gold and group[0].id, bool(relabelled)].append(Piece(group, relabelled, piece["pmids"]))
+    found = Found()
+    for done, pieces in enumerate(together.values()):
+        task.progress(done / len(together))
+        _label_together(task, pieces, found)
+    with task.finish() as db:
+        task.result["pairs_considered"] = task.payload["pairs"]
+        task.result["pairs_passed"] = questions.save(db, task.run.id, found.questions)
+        annotations.save(db, found.weak)
+        if found.outcomes:
+            evaluations.save_outcomes(db, found.outcomes)
+        if found.profiles:
+            pools.save_profiles(db, found.profiles)
 
 
-def _relabels(probabilities: NDArray[np.float64], threshold: float, weak: Positives) -> Positives:
-    return {
-        row: Verdict("relabel", float(probabilities[row]), f"probability above {threshold:g}")
-        for row in np.flatnonzero(probabilities > threshold).tolist()
-        if row not in weak
-    }
+def _label_together(task: Task, pieces: list[Piece], found: Found) -> None:
+    labels = [pool.target.label for piece in pieces for pool in piece.pools]
+    screened = [pool for piece in pieces for pool in piece.relabelled] if task.facts.embedding_id else []
+    text = bool(screened) or not {"co", "imported"}.issuperset(task.request.bases)
+    with task.store.begin() as db:
+        stored = pools.profiles(db, [pool.id for pool in screened]) if screened else {}
+        samples = [sample for sample in stored.values() if isinstance(sample, list)]
+        wanted = set[int]().union(*(piece.pmids for piece in pieces), *samples)
+        scope = pieces[0].pools[0].target.scope
+        loaded, vectors = load_candidates(task, db, labels, scope, wanted, text=text, vectors=bool(screened))
+    unmade = [pool.target.label for pool in screened if not isinstance(stored[pool.id], bytes)]
+    screen = Screen(task, unmade, loaded, vectors) if screened and loaded.articles else None
+    for piece in pieces:
+        if not (rows := loaded.rows(piece.pmids)):
+            continue
+        candidates = loaded.take(rows)
+        _weak_labels(task, piece.pools, candidates, found)
+        tables = [np.empty((len(rows), 0), np.float32)] * len(piece.relabelled)
+        if screen:
+            tables = screen.signals(_profiles(screen, piece, stored, loaded, found), rows)
+        for pool, table in zip(piece.relabelled, tables, strict=True):
+            _ask(task, pool, candidates, table, found)
 
 
-def _outcomes(one: Labelled, probabilities: NDArray[np.float64], lowest: float) -> Iterator[Outcome]:
-    candidates: Candidates = one.question.candidates
-    for row, (pmid, gold, chance) in enumerate(zip(candidates.pmids, candidates.gold, probabilities, strict=True)):
-        bases: list[str] = [base for base, positives in one.weak.items() if row in positives]
-        if gold or bases or chance > lowest:
-            yield one.pool.id, pmid, bool(gold), bases, float(chance)
+def _profiles(
+    screen: Screen, piece: Piece, stored: dict[int, bytes | list[int] | None], loaded: Candidates, found: Found
+) -> list[Profile]:
+    ready = {pool.id: Profile.from_bytes(data) for pool in piece.relabelled if isinstance(data := stored[pool.id], bytes)}
+    if unmade := [pool for pool in piece.relabelled if pool.id not in ready]:
+        sample = loaded.rows(stored[unmade[0].id] or ()) or loaded.rows(piece.pmids)  # if it has all been revised
+        for pool, profile in zip(unmade, screen.profiles([pool.target.label for pool in unmade], sample), strict=True):
+            ready[pool.id] = profile
+            stored[pool.id] = found.profiles[pool.id] = profile.to_bytes()
+    return [ready[pool.id] for pool in piece.relabelled]
+
+
+def _weak_labels(task: Task, group: Sequence[Pool], candidates: Candidates, found: Found) -> None:
+    labels, pmids, parts = [pool.target.label for pool in group], candidates.pmids, candidates.parts
+    if group[0].purpose == "publish":
+        for pool, positives in zip(group, weak_labels(task, task.request.bases[0], labels, candidates), strict=True):
+            found.weak += [(pool.id, pmids[row], parts[row], *verdict) for row, verdict in positives.items()]
+        return
+    weak = {base: weak_labels(task, base, labels, candidates)[0] for base in ("co", *task.request.bases)}
+    for row in set(np.flatnonzero(candidates.gold).tolist()).union(*weak.values()):
+        bases: list[str] = [base for base, positives in weak.items() if row in positives]
+        found.outcomes.append((group[0].id, pmids[row], parts[row], bool(candidates.gold[row]), bases))
+
+
+def _ask(task: Task, pool: Pool, candidates: Candidates, signals: Floats, found: Found) -> None:
+    decider = load_model(task).decider
+    screened = decider.screened(signals)
+    rows = np.flatnonzero(decider.passes(screened, task.recipe.screen.cut) & ~candidates.co(pool.target.label))
+    found.questions += [
+        questions.Question(candidates.pmids[row], pool.id, candidates.parts[row], candidates.digests[row], logit)
+        for row, logit in zip(rows.tolist(), screened[rows].tolist(), strict=True)
+    ]

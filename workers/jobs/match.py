@@ -18,9 +18,9 @@ def match(task: Task) -> None:
         batch = articles.load_part(db, part)
         mentioned = semmeddb.mentions(db, facts.entity_ids, [article.pmid for article in batch.articles])
     found = []
-    for article, revision in zip(batch.articles, batch.revisions, strict=True):
+    for article in batch.articles:
         mentions = [Mentions(cuis, known[file_id]) for file_id, cuis in mentioned[article.pmid]]
-        found += [(article.pmid, revision, *occurrence) for occurrence in finder.find(article, mentions).items()]
+        found += [(article.pmid, part, *occurrence) for occurrence in finder.find(article, mentions).items()]
     with task.finish() as db:
         if analyses.mark(db, facts.matching_id, part):
             occurrences.save(db, facts.matching_id, found)

@@ -1,10 +1,14 @@
 """Load the neural models on this worker's device, and embed articles and names."""
 
+from pathlib import Path
+
 from pnrelabel.db import analyses, articles, embeddings
 from pnrelabel.models.device import pick_device
 from pnrelabel.models.embedding import Embedder
 from pnrelabel.models.encoder import Encoder
 from pnrelabel.models.recipe import Schedule
+from pnrelabel.models.scorer import Scorer
+from pnrelabel.workers.settings import Settings
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
@@ -14,11 +18,24 @@ def load_encoder(task: Task, reference: str, plan: Schedule, outputs: int = 1, s
     return Encoder(task.store.model_source(reference), device, plan.max_tokens, outputs, seed)
 
 
+def load_scorer(store: Store, folder: str, max_tokens: int) -> Scorer:
+    def load() -> Scorer:
+        return open_scorer(store.settings, store.folder(folder), max_tokens)
+
+    return store.keep("scorer", folder, load)
+
+
+def open_scorer(settings: Settings, source: str | Path, max_tokens: int) -> Scorer:
+    device = pick_device(settings.device)
+    return Scorer(source, device, max_tokens, precision=settings.precision, token_budget=settings.token_budget)
+
+
 def _embedder(store: Store, embedding: tuple[str, int]) -> Embedder:
     reference, tokens = embedding
 
     def load() -> Embedder:
-        return Embedder(store.model_source(reference), pick_device(store.settings.device), tokens)
+        device = pick_device(store.settings.device)
+        return Embedder(store.model_source(reference), device, tokens, precision=store.settings.precision)
 
     return store.keep("embedder", embedding, load)
 
@@ -55,6 +72,7 @@ def embed_names(task: Task) -> None:
         known = embeddings.known_names(db, embedding_id)
     names = sorted(vocabulary.names - known)
     vectors = _embedder(task.store, task.facts.embedder).embed(names)
+    task.result["names_embedded"] = len(names)
     with task.finish() as db:
         embeddings.save_names(db, embedding_id, names, vectors)
         analyses.mark(db, embedding_id, task.facts.vocabulary_id)

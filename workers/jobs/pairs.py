@@ -9,7 +9,7 @@ from pnrelabel.models.dataset import LabelPairs
 from pnrelabel.models.label import Label
 from pnrelabel.models.signals import SAMPLE_SIZE
 from pnrelabel.workers.jobs.candidates import candidate_headings, load_candidates
-from pnrelabel.workers.jobs.screen import make_signals
+from pnrelabel.workers.jobs.screen import Screen
 from pnrelabel.workers.task import Task
 
 
@@ -29,8 +29,12 @@ def _pairs(task: Task, db: Connection, label: Label) -> LabelPairs:
     scope = with_gold_for(task.vocabulary.holders[label.ui], dataset_scope(task.recipe.dataset))
     (headings,) = candidate_headings(task, db, [Target(label, scope)])
     pmids = articles.sample(db, task.select(scope, headings), task.recipe.dataset.max_label_articles)
-    candidates = load_candidates(task, db, [label], scope, pmids, text=task.recipe.screen.enabled)
-    (signals,) = make_signals(task, db, [label], scope, candidates, pmids[:SAMPLE_SIZE])
+    screened = task.recipe.screen.enabled
+    candidates, vectors = load_candidates(task, db, [label], scope, pmids, text=screened, vectors=screened)
+    signals = np.empty((len(candidates.pmids), 0), np.float32)
+    if screened and (sample := candidates.rows(pmids[:SAMPLE_SIZE])):
+        screen = Screen(task, [label], candidates, vectors)
+        (signals,) = screen.signals(screen.profiles([label], sample), candidates.rows(pmids))
     co, gold = candidates.co(label), candidates.gold
     negatives = np.array(candidates.pmids, dtype=np.int32)[~co]
     return LabelPairs(label, negatives, gold[~co], signals[~co], int((co & gold).sum()), int((co & ~gold).sum()))

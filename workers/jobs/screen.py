@@ -1,4 +1,4 @@
-"""The screen's signals for a batch of candidates."""
+"""The screen's signals for the candidates of one item."""
 
 from collections.abc import Sequence
 
@@ -6,39 +6,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pnrelabel.db import embeddings
-from pnrelabel.db.sql import Connection
 from pnrelabel.models import signals
-from pnrelabel.models.bags import Bags, Reader
-from pnrelabel.models.candidates import Scope
+from pnrelabel.models.bags import Reader
+from pnrelabel.models.classifier import Floats
 from pnrelabel.models.label import Label
-from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
+from pnrelabel.models.named_only import named_only
+from pnrelabel.workers.jobs.candidates import Candidates
 from pnrelabel.workers.task import Task
 
 
-def make_signals(
-    task: Task, db: Connection, labels: Sequence[Label], scope: Scope, candidates: Candidates, sample: Sequence[int]
-) -> list[NDArray[np.float32]]:
-    """One table for each label, with no columns if the run has no screen. `sample` is from all its candidates."""
-    if not (task.facts.embedding_id and candidates.pmids):
-        return [np.empty((len(candidates.pmids), 0), dtype=np.float32) for _ in labels]
-    reader = _reader(task, task.facts.embedding_id)
-    bags = _bags(reader, candidates)
-
-    def make_profiles() -> list[signals.Profile]:
-        drawn = candidates if sorted(sample) == candidates.pmids else load_candidates(task, db, labels, scope, sample)
-        drawn_bags = bags if drawn is candidates else _bags(reader, drawn)
-        return [signals.profile(label, drawn_bags, drawn.co(label), reader) for label in labels]
-
-    profiles = task.store.keep("profiles", (task.run.id, tuple(labels), tuple(sample)), make_profiles)
-    return [signals.signals(profile, bags) for profile in profiles]
+def is_relabelled(task: Task, label: Label) -> bool:
+    return bool(task.facts.model) and not (task.facts.embedder and named_only(label, task.vocabulary))
 
 
-def _bags(reader: Reader, candidates: Candidates) -> Bags:
-    return reader.read(candidates.batch.articles, candidates.batch.vectors)
+class Screen:
+    """Reads each article once, for all the labels that have it as a candidate."""
+
+    def __init__(self, task: Task, labels: Sequence[Label], candidates: Candidates, vectors: NDArray[np.float16]):
+        self._reader, self._candidates = _reader(task), candidates
+        self._reader.learn_names(labels)
+        self._bags = self._reader.read(candidates.articles, vectors)
+
+    def profiles(self, labels: Sequence[Label], sample: list[int]) -> list[signals.Profile]:
+        """For labels of one host. `sample` has the rows of a uniform draw from all their candidates."""
+        drawn = self._candidates.take(sample)
+        found = [drawn.co(label) for label in labels]
+        return signals.profiles(labels, self._bags.take(np.array(sample, np.intp)), found, self._reader)
+
+    def signals(self, profiles: Sequence[signals.Profile], rows: list[int]) -> list[Floats]:
+        return signals.signals(profiles, self._bags.take(np.array(rows, np.intp)))
 
 
-def _reader(task: Task, embedding_id: int) -> Reader:
-    store = task.store
+def _reader(task: Task) -> Reader:
+    store, embedding_id = task.store, task.facts.embedding_id
+    assert embedding_id
 
     def stored_vectors(names: Sequence[str]) -> NDArray[np.float16]:
         with store.begin() as db:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pnrelabel.db import analyses, embeddings, files, ledger, vocabularies
+from pnrelabel.db import analyses, citations, embeddings, files, ledger, runs, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.models import concept_occurrence
 from pnrelabel.workers.task import Task
@@ -20,16 +20,18 @@ def choose_vocabulary(task: Task, db: Connection) -> None:
 
 def match(task: Task, db: Connection) -> Iterator[ledger.Work]:
     facts = task.facts
-    facts.corpus = files.corpus(db)
+    facts.through, facts.corpus = citations.last_part(db), files.corpus(db)
     facts.entity_ids = files.loaded(db, "entities")
     facts.umls_ids = files.loaded(db, "umls") if facts.entity_ids else []
     inputs = files.fingerprint(db, [facts.vocabulary_id, *facts.umls_ids, *facts.entity_ids])
     facts.matching = f"CO by matcher {concept_occurrence.VERSION} from {inputs}"
     facts.matching_id = analyses.find(db, facts.matching)
+    cited = files.loaded(db, "medline", "retrobm", "baseline", *["predictions"] * ("imported" in task.request.bases))
+    runs.note_files(db, task.run.id, [facts.vocabulary_id, *cited, *facts.umls_ids, *facts.entity_ids])
     counting = analyses.find(db, f"heading counts {facts.corpus}")
     if not analyses.is_marked(db, counting):
         yield ledger.Work("count", "headings", {"analysis_id": counting})
-    for part in analyses.unmarked_parts(db, facts.matching_id):
+    for part in analyses.unmarked_parts(db, facts.matching_id, facts.through):
         yield ledger.Work("match", str(part), {"part": part})
 
 
@@ -40,7 +42,7 @@ def embed(task: Task, db: Connection, embedder: tuple[str, int], hosts: Iterable
     facts.embedding_id = analyses.find(db, f"embedding by {embedder[0]}, {embedder[1]} tokens")
     facts.embedded_headings = sorted(family) if len(family) <= MOST_HEADINGS else None
     parts = embeddings.incomplete_parts(db, facts.embedding_id, facts.embedded_headings)
-    work = [ledger.Work("embed", f"{task.item.key}.{part}", {"part": part}, "gpu") for part in parts]
+    work = [ledger.Work("embed", f"{task.item.key}.{part}", {"part": part}, "gpu", size) for part, size in parts.items()]
     if not analyses.is_marked(db, facts.embedding_id, facts.vocabulary_id):
         work.insert(0, ledger.Work("names", task.item.key, queue="gpu"))
     return work

@@ -1,12 +1,13 @@
-"""Label a run's targets, then measure and publish them."""
+"""Label a run's pools, and measure them."""
 
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterator
 
-from pnrelabel.db import annotations, files, ledger, occurrences, pools, predictions, trained
+from pnrelabel.db import files, ledger, occurrences, pools, questions, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.models import signals
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
-from pnrelabel.workers.jobs.candidates import heading_counts
+from pnrelabel.workers.jobs.candidates import arrivals, heading_counts
 from pnrelabel.workers.packing import pack
 from pnrelabel.workers.stages import corpus
 from pnrelabel.workers.stages.dataset import LABEL_OVERHEAD
@@ -31,36 +32,45 @@ def use_model(task: Task, db: Connection) -> None:
 def embed(task: Task, db: Connection) -> list[ledger.Work]:
     if not task.facts.embedder:
         return []
-    targets = [pool.target for pool in pools.of_run(db, task.run.id)]
-    hosts = {ui for target in targets for ui in target.headings or target.label.hosts}
+    working = pools.of_run(db, task.run.id, with_work=True)
+    hosts = {ui for pool in working for ui in (pool.gold and pool.target.headings) or pool.hosts}
     return corpus.embed(task, db, task.facts.embedder, hosts & task.vocabulary.descriptors.keys())
 
 
-def survey(task: Task, db: Connection) -> list[ledger.Work]:
+def survey(task: Task, db: Connection) -> Iterator[ledger.Work]:
     occurrences.refresh_statistics(db)
-    sizes, rule = heading_counts(task, db), task.recipe.candidates.rule
+    siblings = defaultdict(list)
+    for pool in pools.of_run(db, task.run.id, with_work=True):
+        siblings[pool.since, tuple(pool.hosts), pool.gold or ""].append(pool)
     sized = []
-    by_descriptor = groupby(pools.of_run(db, task.run.id), lambda p: (p.target.label.hosts, p.target.label.gold))
-    for (hosts, _), siblings in by_descriptor:
-        group = list(siblings)
-        family = sum(sizes[ui] for ui in group[0].target.headings or task.vocabulary.family(hosts))
-        if family:
-            articles = family if rule == "family" else sizes[hosts[0]]
-            sized.append(([pool.id for pool in group], (LABEL_OVERHEAD + articles) * len(group)))
-    packs = pack(sized, task.store.settings.item_pairs)
-    return [ledger.Work("survey", str(number), {"descriptors": some}) for number, some in enumerate(packs)]
+    for _, group in sorted(siblings.items()):
+        if (articles := _candidates_expected(task, db, group)) is not None:
+            sized.append((([pool.id for pool in group], articles * len(group)), (LABEL_OVERHEAD + articles) * len(group)))
+    for number, some in enumerate(pack(sized, task.store.settings.item_pairs)):
+        payload = {"descriptors": [ids for ids, _ in some]}
+        yield ledger.Work("survey", str(number), payload, size=sum(pairs for _, pairs in some))
+
+
+def _candidates_expected(task: Task, db: Connection, group: list[pools.Pool]) -> int | None:
+    """Roughly. None if there is certain to be none."""
+    first, sizes = group[0], heading_counts(task, db)
+    if first.since:
+        headings = {ui for pool in group for ui in pool.headings or ()}
+        if (new := arrivals(task, db, first.since)) is not None:
+            return sum(len(new[ui]) for ui in headings if ui in new) or None
+        return round(sum(sizes[ui] for ui in headings) * (1 - first.since / task.facts.through)) if headings else None
+    family = sum(sizes[ui] for ui in (first.gold and first.target.headings) or task.vocabulary.family(first.hosts))
+    return (family if task.recipe.candidates.rule == "family" else sizes[first.hosts[0]]) if family else None
+
+
+def score(task: Task, db: Connection) -> Iterator[ledger.Work]:
+    for first, last, size in questions.ranges(db, task.run.id, task.store.settings.item_pairs):
+        yield ledger.Work("score", f"{first}-{last}", {"pmids": [first, last]}, "gpu", size)
+
+
+def close(task: Task, db: Connection) -> None:
+    pools.close(db, task.run.id)
 
 
 def evaluate(task: Task, db: Connection) -> list[ledger.Work]:
-    pools.drop_samples(db, task.run.id)
     return [ledger.Work("evaluate", "measures")] if pools.of_run(db, task.run.id, "test") else []
-
-
-def publish(task: Task, db: Connection) -> None:
-    pools.drop_samples(db, task.run.id)
-    annotations.publish(db, task.run.id, replace_all=not (task.request.concepts or task.request.descriptors))
-    rows = pools.counts(db, task.run.id)
-    totals = {key: sum(row[key] for row in rows) for key in ("candidates", "weak", "scored", "relabels")}
-    task.facts.labels = {"concepts": len(rows), **totals}
-    if task.request.bases[0] == "imported":
-        task.facts.labels["predictions_not_candidates"] = predictions.unused(db, task.run.id)

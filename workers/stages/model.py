@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from pnrelabel.db import ledger, trained
+from pnrelabel.db import articles, ledger, runs, trained
 from pnrelabel.db.sql import Connection
+from pnrelabel.models.candidates import dataset_scope, outgrown
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.task import Task
 
@@ -14,6 +15,15 @@ def fetch_models(task: Task, db: Connection) -> list[ledger.Work]:
         for recipe in (task.recipe, *(model.card.recipe for model in trained.models(db)))
     )
     return [] if wanted in worked else [ledger.Work("fetch", "models", queue="gpu")]
+
+
+def reuse(task: Task, db: Connection) -> None:
+    """A few more citations are no reason to train again, and so to score every pair again."""
+    settings = task.recipe.model_dump(mode="json", include={"candidates", "screen", "dataset", "train"})
+    if not task.request.fresh and (earlier := runs.last_training(db, settings, task.facts.matching)):
+        now = articles.count(db, task.select(dataset_scope(task.recipe.dataset)))
+        if not outgrown(earlier.facts["dataset"]["articles"], now):
+            task.facts.model = earlier.facts["model"]
 
 
 def train_seeds(task: Task, db: Connection) -> list[ledger.Work]:

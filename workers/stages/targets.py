@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from pnrelabel.db import articles, occurrences, pools, trained, vocabularies
+from pnrelabel.db import articles, occurrences, trained, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Scope, Target, dataset_scope, stand_in_hosts, with_gold_for
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
@@ -11,11 +11,24 @@ from pnrelabel.models.retrospective import promoted_targets, split_at
 from pnrelabel.models.vocabulary import Concept
 from pnrelabel.workers.request import UseCase
 from pnrelabel.workers.stages.entries import resolve
+from pnrelabel.workers.stages.opening import open_pools
 from pnrelabel.workers.task import Task
 
 
+def check_concepts(task: Task, db: Connection) -> None:
+    """So that a misspelt name fails the run now, and not after the training."""
+    _named(task)
+
+
 def choose_concepts(task: Task, db: Connection) -> None:
-    vocabulary, request = task.vocabulary, task.request
+    vocabulary = task.vocabulary
+    uis = _named(task) or {ui for ui, concept in vocabulary.concepts.items() if concept.subordinate}
+    labels = sorted((concept_label(vocabulary, ui) for ui in uis), key=lambda label: (label.hosts, label.ui))
+    open_pools(task, db, "publish", list(map(Target, labels)))
+
+
+def _named(task: Task) -> set[str]:
+    request = task.request
 
     def of_descriptor(text: str) -> list[Concept]:
         descriptor = task.lookup.descriptor(text)
@@ -24,12 +37,10 @@ def choose_concepts(task: Task, db: Connection) -> None:
         raise NotFoundError(f"{descriptor.name} ({descriptor.ui}) has no subordinate concept")
 
     def listed(text: str) -> list[Concept]:
-        return of_descriptor(text) if text.upper() in vocabulary.descriptors else [task.lookup.concept(text)]
+        return of_descriptor(text) if text.upper() in task.vocabulary.descriptors else [task.lookup.concept(text)]
 
     named = resolve(request.concepts, listed) + resolve(request.descriptors, of_descriptor)
-    uis = {c.ui for some in named for c in some} or {ui for ui, c in vocabulary.concepts.items() if c.subordinate}
-    labels = sorted((concept_label(vocabulary, ui) for ui in uis), key=lambda label: (label.hosts, label.ui))
-    pools.create(db, task.run.id, "publish", map(Target, labels))
+    return {concept.ui for some in named for concept in some}
 
 
 def choose_tests(task: Task, db: Connection) -> None:
@@ -47,13 +58,13 @@ def choose_tests(task: Task, db: Connection) -> None:
     else:
         task.facts.test = {"kind": "held-out descriptors"}
         targets = _held_out(task, db)
-    pools.create(db, task.run.id, "test", sorted(targets, key=lambda target: (target.label.hosts, target.label.ui)))
+    open_pools(task, db, "test", sorted(targets, key=lambda target: (target.label.hosts, target.label.ui)))
 
 
 def _held_out(task: Task, db: Connection) -> list[Target]:
     """Those of the model's test labels that this MeSH year still has as leaves."""
     vocabulary, scope = task.vocabulary, dataset_scope(task.recipe.dataset)
-    uis = trained.model(db, task.facts.model or task.request.model).card.labels["test"]
+    uis = trained.model(db, task.facts.model).card.labels["test"]
     uis = [ui for ui in uis if ui in vocabulary.descriptors and vocabulary.is_leaf(ui) and vocabulary.parents(ui)]
     if articles.count(db, task.select(scope, frozenset(uis))):
         return [_unsplit(task, _stand_in(task, ui), scope) for ui in uis]

@@ -20,6 +20,13 @@ CREATE TABLE files (
     UNIQUE (kind, digest)
 );
 
+CREATE TABLE downloads (  -- so that a URL is not fetched twice
+    url text,
+    stamp text,
+    file_id integer NOT NULL REFERENCES files ON DELETE CASCADE,
+    PRIMARY KEY (url, stamp)
+);
+
 CREATE TABLE vocabularies (
     id integer PRIMARY KEY REFERENCES files,
     year smallint NOT NULL
@@ -44,12 +51,16 @@ CREATE TABLE concepts (
     PRIMARY KEY (vocabulary_id, ui)
 );
 
+-- Records are numbered in parts as they arrive, so "up to part N" names a state of the corpus.
+CREATE TABLE corpus (parts integer NOT NULL);
+INSERT INTO corpus VALUES (0);
 -- One row per version of a citation, deleted ones included, so that files can finish in any order.
 CREATE TABLE citations (
     revision bigint NOT NULL,  -- file id << 32 | position in the file
     digest bigint NOT NULL GENERATED ALWAYS AS (hashtextextended(title || ' ' || abstract, 0)) STORED,
     pmid integer,
     series integer NOT NULL,   -- of two records, the one with the higher (series, revision) is the later
+    part integer NOT NULL,     -- in which the article last changed
     completed date,
     version smallint,
     year smallint,
@@ -63,11 +74,16 @@ CREATE TABLE citations (
     PRIMARY KEY (pmid, version)
 ) WITH (toast_tuple_target = 8160);  -- compressing the longer abstracts costs more than it saves
 CREATE INDEX citations_by_heading ON citations USING gin (headings) WHERE live;
-CREATE INDEX citations_by_revision ON citations (revision);
+CREATE INDEX citations_by_part ON citations (part) WHERE live;
 CREATE INDEX citations_with_versions ON citations (pmid) WHERE version <> 1;
 CREATE VIEW articles AS
-    SELECT pmid, version, revision, digest, title, abstract, headings, journal, year, completed, automated
+    SELECT pmid, version, part, digest, title, abstract, headings, journal, year, completed, automated
     FROM citations WHERE live;
+CREATE TABLE revisions (  -- each change to an article that was already here
+    pmid integer,
+    part integer,
+    PRIMARY KEY (pmid, part)
+);
 CREATE TABLE heading_counts (
     descriptor_ui text COLLATE "C" PRIMARY KEY,
     articles integer NOT NULL
@@ -120,10 +136,14 @@ CREATE TABLE runs (
     request jsonb NOT NULL,
     facts jsonb NOT NULL DEFAULT '{}',
     stage smallint NOT NULL DEFAULT 0,  -- the next one to plan
-    state text NOT NULL DEFAULT 'running' CHECK (state IN ('running', 'done', 'failed')),
-    error text,
+    state text NOT NULL DEFAULT 'running' CHECK (state IN ('running', 'done', 'held', 'failed', 'cancelled')),
+    error text,                         -- why it failed, or was held back or cancelled
+    version text UNIQUE,                -- of the source, if the scheduler started it
+    file_ids integer[] NOT NULL DEFAULT '{}',  -- what its labels were made from
+    whole boolean,                      -- whether it replaces every label; null until it has labels
     started_at timestamptz NOT NULL DEFAULT now(),
-    finished_at timestamptz
+    finished_at timestamptz,
+    published_at timestamptz
 );
 CREATE UNIQUE INDEX runs_running_once ON runs (key) WHERE state = 'running';
 
@@ -134,21 +154,38 @@ CREATE TABLE items (
     key text NOT NULL,
     queue text NOT NULL,
     payload jsonb NOT NULL,
-    state text NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'running', 'done', 'failed')),
+    state text NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'running', 'done', 'failed', 'cancelled')),
     attempts smallint NOT NULL DEFAULT 0,
     lease integer NOT NULL DEFAULT 0,  -- raised by each claim, so that an earlier holder cannot commit
-    lease_until timestamptz,
+    lease_until timestamptz,           -- of a pending item: when it may be tried again
     holder integer,                    -- the server process of the holder's connection
     progress real NOT NULL DEFAULT 0,
     note text NOT NULL DEFAULT '',
     result jsonb,
     error text,
+    created_at timestamptz NOT NULL DEFAULT now(),
     sent_at timestamptz,
     started_at timestamptz,
     finished_at timestamptz,
     UNIQUE (run_id, kind, key)
 );
+ALTER TABLE items ALTER payload SET STORAGE EXTERNAL;
 CREATE INDEX items_open ON items (run_id, id) WHERE state IN ('pending', 'running');
+CREATE INDEX items_running ON items (id) WHERE state = 'running';
+CREATE INDEX items_unsent ON items (id) WHERE state = 'pending' AND sent_at IS NULL;
+
+CREATE TABLE workers (
+    name text PRIMARY KEY,
+    queues text[] NOT NULL,
+    alive_until timestamptz NOT NULL
+);
+CREATE TABLE polls (  -- the scheduler's last look at each source
+    source text PRIMARY KEY,
+    every_seconds real NOT NULL,
+    polled_at timestamptz NOT NULL,
+    succeeded_at timestamptz,
+    error text
+);
 """
 
 RESULTS = """
@@ -159,16 +196,16 @@ CREATE TABLE analyses (
 );
 CREATE TABLE analysed (
     analysis_id integer REFERENCES analyses ON DELETE CASCADE,
-    part bigint,
+    part integer,
     PRIMARY KEY (analysis_id, part)
 );
 CREATE TABLE occurrences (
-    revision bigint,
     analysis_id integer,
     pmid integer,
+    part integer,
     concept_ui text COLLATE "C",
     reason text NOT NULL,
-    PRIMARY KEY (analysis_id, concept_ui, pmid, revision)
+    PRIMARY KEY (analysis_id, concept_ui, pmid, part)
 );
 CREATE TABLE embeddings (
     digest bigint,
@@ -189,7 +226,7 @@ CREATE TABLE scores (
     analysis_id integer,
     pmid integer,
     logit real NOT NULL,
-    PRIMARY KEY (analysis_id, label_digest, pmid)
+    PRIMARY KEY (analysis_id, pmid, label_digest)
 );
 
 CREATE TABLE folders (
@@ -228,42 +265,102 @@ CREATE TABLE trained (  -- one seed's weights
     folder text NOT NULL,
     summary jsonb NOT NULL
 );
+"""
 
--- One label of one run, and its candidates.
+LABELS = """
+-- A label, its candidates and one way to decide on them. Later runs add new articles to it.
 CREATE TABLE pools (
     id bigserial PRIMARY KEY,
-    run_id integer NOT NULL REFERENCES runs ON DELETE CASCADE,
+    method text NOT NULL,      -- a fingerprint of all that decides its labels, apart from the corpus
+    concept_ui text COLLATE "C" NOT NULL,
+    concept text NOT NULL GENERATED ALWAYS AS (target->'label'->>'name') STORED,
+    descriptor_ui text NOT NULL GENERATED ALWAYS AS (target->'label'->'hosts'->>0) STORED,
+    descriptor text NOT NULL GENERATED ALWAYS AS (target->'label'->>'host_name') STORED,
+    mesh_year smallint NOT NULL,
+    model text,
+    sizes integer[] NOT NULL,  -- the articles of its host, and of the host's family, when it was opened
+    through integer,           -- the last part that it is complete for
+    target jsonb NOT NULL,
+    headings text[] COLLATE "C",  -- those that make an article a candidate
+    sample integer[],          -- the candidates that the profile is to be made from
+    profile bytea              -- the screen's picture of the label
+);
+ALTER TABLE pools ALTER profile SET STORAGE EXTERNAL;
+CREATE INDEX pools_by_method ON pools (method);
+CREATE TABLE run_pools (
+    pool_id bigint,
+    run_id integer REFERENCES runs ON DELETE CASCADE,
+    since integer NOT NULL,    -- the run labels the parts after this one
+    through integer NOT NULL,  -- and shows the pool as of this one
+    host_articles integer NOT NULL,
+    candidates integer NOT NULL DEFAULT 0,  -- in those parts
+    weak integer NOT NULL DEFAULT 0,        -- these two are over all parts
+    relabels integer NOT NULL DEFAULT 0,
     purpose text NOT NULL CHECK (purpose IN ('publish', 'test')),
     concept_ui text COLLATE "C" NOT NULL,
-    target jsonb NOT NULL,
-    sample integer[],  -- the candidates that give the screen its picture of the label
-    candidates integer NOT NULL DEFAULT 0,
-    weak integer NOT NULL DEFAULT 0,
-    scored integer NOT NULL DEFAULT 0,
-    relabels integer NOT NULL DEFAULT 0,
-    UNIQUE (run_id, purpose, concept_ui)
+    PRIMARY KEY (run_id, pool_id)
 );
-CREATE TABLE annotations (
+CREATE INDEX run_pools_by_concept ON run_pools (run_id, concept_ui);
+CREATE TABLE questions (  -- pairs that have passed the screen, and wait for the encoder
+    pool_id bigint,
+    digest bigint NOT NULL,
     run_id integer,
     pmid integer,
+    part integer NOT NULL,
+    screened real NOT NULL,  -- the screen's logit
+    PRIMARY KEY (run_id, pmid, pool_id)
+);
+CREATE TABLE annotations (
+    pool_id bigint,
+    pmid integer,
+    part integer,
     score real,
-    concept_ui text COLLATE "C",
-    source text NOT NULL CHECK (source IN ('co', 'alo3', 'dbm', 'imported', 'relabel', 'review')),
+    source text NOT NULL CHECK (source IN ('co', 'alo3', 'dbm', 'imported', 'relabel')),
     reason text NOT NULL,
-    PRIMARY KEY (run_id, concept_ui, pmid)
+    PRIMARY KEY (pool_id, pmid, part)
 );
 CREATE INDEX annotations_by_article ON annotations (pmid);
 CREATE TABLE published (
     concept_ui text COLLATE "C" PRIMARY KEY,
     run_id integer NOT NULL REFERENCES runs
 );
+CREATE TABLE reviews (
+    concept_ui text COLLATE "C",
+    pmid integer,
+    accepted boolean NOT NULL,
+    reviewed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (concept_ui, pmid)
+);
+CREATE INDEX reviews_by_article ON reviews (pmid);
+
+-- What each run's method says. An article keeps its labels until a run has seen its revision.
+CREATE VIEW given_labels AS
+    SELECT r.run_id, r.pool_id, r.concept_ui, n.pmid, n.source, n.score, n.reason
+    FROM run_pools r JOIN annotations n ON n.pool_id = r.pool_id AND n.part <= r.through
+    WHERE r.purpose = 'publish'
+      AND NOT EXISTS (SELECT FROM revisions v WHERE v.pmid = n.pmid AND v.part > n.part AND v.part <= r.through);
+-- The same after review, and without deleted citations.
+CREATE VIEW run_labels AS
+    SELECT l.concept_ui, l.pmid, l.source, l.score, p.concept, p.descriptor_ui, l.reason, l.run_id, p.mesh_year, p.model
+    FROM (
+        SELECT * FROM given_labels g
+        WHERE NOT EXISTS (SELECT FROM reviews w WHERE (w.concept_ui, w.pmid) = (g.concept_ui, g.pmid))
+        UNION ALL
+        SELECT r.run_id, r.pool_id, r.concept_ui, w.pmid, 'review', 1, 'accepted in review'
+        FROM run_pools r JOIN reviews w USING (concept_ui) WHERE r.purpose = 'publish' AND w.accepted
+    ) l JOIN pools p ON p.id = l.pool_id
+    WHERE EXISTS (SELECT FROM articles a WHERE a.pmid = l.pmid);
+-- Users query this one, so its columns may be added to but not changed.
+CREATE VIEW labels AS SELECT l.* FROM run_labels l JOIN published USING (concept_ui, run_id);
+
 CREATE TABLE outcomes (
     pool_id bigint,
     probability double precision NOT NULL,
     pmid integer,
+    part integer,
     gold boolean NOT NULL,
     bases text[] NOT NULL,  -- the base methods that call the pair positive
-    PRIMARY KEY (pool_id, pmid)
+    PRIMARY KEY (pool_id, pmid, part)
 );
 CREATE TABLE evaluations (
     run_id integer PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
@@ -273,5 +370,5 @@ CREATE TABLE evaluations (
 
 
 def upgrade() -> None:
-    for statements in (SOURCES, LEDGER, RESULTS):
+    for statements in (SOURCES, LEDGER, RESULTS, LABELS):
         op.get_bind().exec_driver_sql(statements)

@@ -1,0 +1,44 @@
+"""Signs of life from the long-running processes: workers and the scheduler."""
+
+from collections.abc import Collection
+from typing import Any
+
+from pnrelabel.db.sql import Connection, column, execute, records
+
+
+def announce(db: Connection, name: str, queues: Collection[str], seconds: float) -> None:
+    """The worker counts as alive for that long."""
+    execute(db, "DELETE FROM workers WHERE alive_until < now() - interval '1 day'")
+    execute(
+        db,
+        """INSERT INTO workers VALUES (:name, :queues, now() + make_interval(secs => :seconds))
+           ON CONFLICT (name) DO UPDATE SET queues = excluded.queues, alive_until = excluded.alive_until""",
+        name=name,
+        queues=list(queues),
+        seconds=seconds,
+    )
+
+
+def workers(db: Connection) -> list[dict[str, Any]]:
+    return records(db, "SELECT name, queues FROM workers WHERE alive_until > now() ORDER BY name")
+
+
+def unserved(db: Connection, run_id: int, queues: Collection[str]) -> list[str]:
+    """The queues in which the run has items, and which no worker serves."""
+    query = """SELECT q FROM unnest(CAST(:queues AS text[])) q
+               WHERE NOT EXISTS (SELECT FROM workers WHERE q = ANY(queues) AND alive_until > now())
+                 AND EXISTS (SELECT FROM items WHERE run_id = :run AND queue = q AND state IN ('pending', 'running'))"""
+    return column(db, query, run=run_id, queues=list(queues))
+
+
+def note_poll(db: Connection, source: str, every_seconds: float, error: str | None) -> None:
+    execute(
+        db,
+        """INSERT INTO polls AS old VALUES (:source, :every, now(), CASE WHEN :good THEN now() END, :error)
+           ON CONFLICT (source) DO UPDATE SET every_seconds = excluded.every_seconds, polled_at = now(),
+               succeeded_at = coalesce(excluded.succeeded_at, old.succeeded_at), error = excluded.error""",
+        source=source,
+        every=every_seconds,
+        good=error is None,
+        error=error,
+    )

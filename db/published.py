@@ -1,0 +1,79 @@
+"""Which run speaks for each concept. It follows from the runs' `published_at`, so publishing can be undone."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pnrelabel.db.sql import Connection, column, execute, lock, mapping, value
+
+# A run on some concepts replaces only theirs, and a whole run replaces everything before it.
+AS_OF = """SELECT DISTINCT ON (concept_ui) concept_ui, run_id FROM run_pools JOIN runs ON id = run_id
+           WHERE purpose = 'publish' AND published_at <= :time AND published_at >= coalesce(
+               (SELECT max(published_at) FROM runs WHERE whole AND published_at <= :time), '-infinity')
+           ORDER BY concept_ui, published_at DESC"""
+POOLS = "published JOIN run_pools r USING (concept_ui, run_id) JOIN pools p ON p.id = r.pool_id AND purpose = 'publish'"
+
+
+def hold_still(db: Connection) -> None:
+    """Until the commit, nobody else publishes, rolls back or prunes."""
+    lock(db, "published")
+
+
+def publish(db: Connection, run_id: int) -> None:
+    _change(db, "UPDATE runs SET published_at = clock_timestamp() WHERE id = :run", run_id)
+
+
+def withdraw(db: Connection, run_id: int) -> None:
+    _change(db, "UPDATE runs SET published_at = NULL WHERE id = :run", run_id)
+
+
+def _change(db: Connection, update: str, run_id: int) -> None:
+    hold_still(db)
+    execute(db, update, run=run_id)
+    execute(db, "DELETE FROM published")
+    execute(db, f"INSERT INTO published {AS_OF}", time=datetime.max.replace(tzinfo=UTC))
+    execute(db, "ANALYZE published")
+
+
+def history(db: Connection) -> list[int]:
+    """The published runs, the latest first."""
+    return column(db, "SELECT id FROM runs WHERE published_at IS NOT NULL ORDER BY published_at DESC")
+
+
+def latest(db: Connection) -> int | None:
+    return next(iter(history(db)), None)
+
+
+def mesh_year(db: Connection) -> int | None:
+    year: int | None = value(db, "SELECT (facts->>'mesh_year')::int FROM runs WHERE id = :id", id=latest(db))
+    return year
+
+
+def speaking_after(db: Connection, run_id: int) -> list[int]:
+    """The runs whose labels were visible just after this one was published."""
+    time = value(db, "SELECT published_at FROM runs WHERE id = :run", run=run_id)
+    return column(db, f"SELECT DISTINCT run_id FROM ({AS_OF}) state", time=time)
+
+
+def pools(db: Connection) -> Sequence[Any]:
+    columns = "p.id, p.concept_ui, descriptor_ui, mesh_year, host_articles, weak + relabels AS labels"
+    return execute(db, f"SELECT {columns} FROM {POOLS}").all()
+
+
+def carry_over(db: Connection, pool_ids: list[int], run_id: int) -> None:
+    """Let a run show these published pools as they stand."""
+    execute(
+        db,
+        f"""INSERT INTO run_pools (run_id, pool_id, purpose, concept_ui, since, through, host_articles, weak, relabels)
+            SELECT :run, p.id, purpose, p.concept_ui, r.through, r.through, host_articles, weak, relabels FROM {POOLS}
+            WHERE p.id = ANY(CAST(:ids AS bigint[]))""",
+        run=run_id,
+        ids=pool_ids,
+    )
+
+
+def counts(db: Connection) -> dict[str, int]:
+    """As counted when the runs ended, so before review."""
+    query = f"""SELECT kind, sum(n)::bigint FROM {POOLS}, LATERAL (VALUES ('weak', weak), ('relabel', relabels)) k (kind, n)
+                GROUP BY 1 ORDER BY 1 DESC"""
+    return mapping(db, query)

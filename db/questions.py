@@ -1,0 +1,39 @@
+"""Pairs that have passed the screen, and wait for the encoder."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pnrelabel.db.sql import Connection, binary_rows, copy, execute
+
+IN_RANGE = "q.run_id = :run AND q.pmid BETWEEN :first AND :last"
+
+
+class Question(NamedTuple):
+    pmid: int
+    pool_id: int
+    part: int
+    digest: int
+    screened: float
+
+
+def save(db: Connection, run_id: int, rows: Iterable[Question]) -> int:
+    types = {"run_id": "int4", "pmid": "int4", "pool_id": "int8", "part": "int4", "digest": "int8"}
+    return copy(db, "questions", types | {"screened": "float4"}, ((run_id, *row) for row in rows))
+
+
+def ranges(db: Connection, run_id: int, size: int) -> list[tuple[int, int, int]]:
+    """The first and last PMID and the count of each run of about `size` questions. An article's are in one run."""
+    execute(db, "ANALYZE questions")
+    query = """SELECT min(pmid), max(pmid), count(*) FROM (
+                   SELECT pmid, (rank() OVER (ORDER BY pmid) - 1) / :size AS n FROM questions WHERE run_id = :run) ranked
+               GROUP BY n ORDER BY n"""
+    return binary_rows(db, query, run=run_id, size=size)
+
+
+def load(db: Connection, run_id: int, first: int, last: int) -> list[Question]:
+    query = f"SELECT pmid, pool_id, part, digest, screened FROM questions q WHERE {IN_RANGE} ORDER BY pmid, pool_id"
+    return list(map(Question._make, binary_rows(db, query, run=run_id, first=first, last=last)))
+
+
+def drop(db: Connection, run_id: int, first: int, last: int) -> None:
+    execute(db, f"DELETE FROM questions q WHERE {IN_RANGE}", run=run_id, first=first, last=last)

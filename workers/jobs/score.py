@@ -1,0 +1,94 @@
+"""Answer the questions on a range of articles. The encoder reads only the pairs that have no stored score."""
+
+from collections import deque
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from pnrelabel.db import annotations, articles, evaluations, pools, questions, scores
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.decision import THRESHOLDS
+from pnrelabel.workers.jobs.model import load_model
+from pnrelabel.workers.task import Task
+
+CHUNK_PAIRS = 2048
+
+
+class Asker(NamedTuple):
+    text: str
+    digest: int
+    is_test: bool
+
+
+def score(task: Task) -> None:
+    model, span, threshold = load_model(task), task.payload["pmids"], task.facts.threshold
+    assert threshold is not None
+    with task.store.begin() as db:
+        asked = questions.load(db, task.run.id, *span)
+        askers = _askers(task, db, {question.pool_id for question in asked})
+        logits = scores.known(db, model.scoring_id, {question.pmid for question in asked})
+    keys = {question: (question.pmid, askers[question.pool_id].digest, question.digest) for question in asked}
+    task.result |= {"pairs_scored": 0, "tokens": 0}
+    if unread := {key: askers[question.pool_id].text for question, key in keys.items() if key not in logits}:
+        logits |= _read(task, unread)
+    asked = [question for question in asked if keys[question] in logits]  # the others' articles have changed
+    chances = model.decider.probabilities(
+        np.array([logits[keys[question]] for question in asked], np.float32),
+        np.array([question.screened for question in asked], np.float32),
+    )
+    relabels, tested, lowest = [], [], min(threshold, *THRESHOLDS)
+    for (pmid, pool_id, part, *_), chance in zip(asked, chances.tolist(), strict=True):
+        if askers[pool_id].is_test:
+            tested += [(pool_id, pmid, part, chance)] * (chance > lowest)
+        elif chance > threshold:
+            relabels.append((pool_id, pmid, part, "relabel", chance, f"probability above {threshold:g}"))
+    with task.finish() as db:
+        task.result["relabels"] = annotations.save(db, relabels)
+        evaluations.save_probabilities(db, tested)
+        questions.drop(db, task.run.id, *span)
+
+
+def _askers(task: Task, db: Connection, pool_ids: set[int]) -> dict[int, Asker]:
+    askers: dict[int, Asker] = task.store.keep("askers", task.run.id, dict)
+    for pool in pools.get(db, task.run.id, pool_ids - askers.keys()):
+        text = pool.target.label.text(load_model(task).training.label_text)
+        askers[pool.id] = Asker(text, scores.label_digest(text), pool.purpose == "test")
+    return askers
+
+
+def _read(task: Task, unread: dict[scores.Key, str]) -> dict[scores.Key, float]:
+    """While the device works on one chunk, one thread loads and tokenises the next, and another stores the last."""
+    from pnrelabel.workers.jobs.neural import load_scorer  # needs torch, which takes seconds to import
+
+    model, wanted = load_model(task), list(unread)
+    scorer = load_scorer(task.store, model.folder, model.training.max_tokens)
+    on_the_way: deque[list[scores.Key]] = deque()
+    logits: dict[scores.Key, float] = {}
+
+    def chunks() -> Iterator[list[tuple[str, str]]]:
+        for start in range(0, len(wanted), CHUNK_PAIRS):
+            chunk = wanted[start : start + CHUNK_PAIRS]
+            with task.store.begin() as db:
+                batch = articles.load(db, {pmid for pmid, *_ in chunk})
+            texts = {(a.pmid, digest): a.text for a, digest in zip(batch.articles, batch.digests, strict=True)}
+            on_the_way.append(keys := [key for key in chunk if key[::2] in texts])
+            yield [(unread[key], texts[key[::2]]) for key in keys]
+
+    def store(found: Collection[tuple[scores.Key, float]]) -> None:
+        with task.store.begin() as db:
+            scores.save(db, model.scoring_id, found)
+
+    tokens_before, writes = scorer.tokens, []
+    with ThreadPoolExecutor(1) as writer, closing(scorer.stream(chunks())) as stream:
+        for chunk_logits in stream:
+            found = dict(zip(on_the_way.popleft(), chunk_logits.tolist(), strict=True))
+            writes.append(writer.submit(store, found.items()))
+            logits |= found
+            task.progress(len(logits) / len(wanted))
+    for write in writes:
+        write.result()
+    task.result |= {"pairs_scored": len(logits), "tokens": scorer.tokens - tokens_before}
+    return logits

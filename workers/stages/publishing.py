@@ -1,0 +1,50 @@
+"""Make a run's labels visible, unless the scheduler started it and they look wrong."""
+
+from pnrelabel.db import evaluations, pools, predictions, published, runs
+from pnrelabel.db.sql import Connection
+from pnrelabel.models import holding
+from pnrelabel.workers.jobs.candidates import heading_counts
+from pnrelabel.workers.task import Task
+
+
+def publish(task: Task, db: Connection) -> None:
+    facts, run_id = task.facts, task.run.id
+    whole = not (task.request.concepts or task.request.descriptors)
+    published.hold_still(db)
+    if whole:
+        _keep_promoted(task, db)
+    runs.note_labels(db, run_id, whole)
+    facts.labels = pools.totals(db, run_id)
+    if task.request.bases[0] == "imported":
+        facts.labels["predictions_not_candidates"] = predictions.unused(db, run_id)
+    facts.previous_run = published.latest(db)
+    facts.held = _doubts(task, db, task.request.limits) if task.request.limits else []
+    if not facts.held:
+        published.publish(db, run_id)
+
+
+def _keep_promoted(task: Task, db: Connection) -> None:
+    """NLM does not re-index, so the articles from before a promotion have only our labels to be found by."""
+    concepts, holders = task.vocabulary.concepts, task.vocabulary.holders
+    promoted = [
+        pool.id
+        for pool in published.pools(db)
+        if (concept := concepts.get(pool.concept_ui))
+        and concept.preferred
+        and holders[concept.ui].ui != pool.descriptor_ui
+        and pool.mesh_year <= task.facts.mesh_year
+    ]
+    published.carry_over(db, promoted, task.run.id)
+
+
+def _doubts(task: Task, db: Connection, limits: holding.Limits) -> list[str]:
+    sizes = heading_counts(task, db)
+    before = {pool.concept_ui: holding.Count(pool.labels, pool.host_articles) for pool in published.pools(db)}
+    counts = [
+        (f"{row['concept']} ({ui})", before[ui], holding.Count(row["weak"] + row["relabels"], sizes[row["descriptor_ui"]]))
+        for row in pools.counts(db, task.run.id)
+        if (ui := row["concept_ui"]) in before
+    ]
+    measured = evaluations.latest_published(db), evaluations.of_run(db, task.run.id)
+    old, new = (evaluation and evaluation["methods"][-1]["micro_f1"] for evaluation in measured)
+    return holding.doubts(old, new, counts, limits)
