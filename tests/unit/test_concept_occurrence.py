@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pnrelabel.models.article import Article
 from pnrelabel.models.concept_occurrence import Matcher
-from pnrelabel.models.vocabulary import Concept, Term
+from pnrelabel.models.occurrences import Mentions, OccurrenceFinder
+from pnrelabel.models.vocabulary import Concept, Descriptor, Term, Vocabulary
 
 
 def concept(ui, *terms):
@@ -117,3 +119,20 @@ ZED = Matcher([concept("M1", "Zed Fever")])
 def test_the_span_points_into_the_original_text_whatever_surrounds_it(before, after):
     start = len(before) + len(" of ")
     assert ZED.find(f"{before} of zed fever in {after}") == {"M1": (start, start + 9)}
+
+
+@pytest.mark.parametrize(
+    ("heading", "valid"),
+    [("D1", {"M1"}), ("D2", {"M1", "M2", "M3"}), ("D3", {"M1", "M2", "M3", "M4"}), ("D9", set())],
+)
+def test_a_concept_is_valid_under_its_holder_and_a_leafs_own_under_its_parents_too(heading, valid):
+    vocabulary = Vocabulary(
+        [
+            Descriptor("D1", "Ague", (Concept("M1", "Ague", True),), ("C01",)),
+            Descriptor("D2", "Chill", (Concept("M2", "Chill", True),), ("C01.1",)),
+            Descriptor("D3", "Rigor", (Concept("M3", "Rigor", True), Concept("M4", "Shiver", False)), ("C01.1.1",)),
+        ]
+    )
+    finder = OccurrenceFinder(vocabulary, {"M1": [1], "M2": [2], "M3": [3], "M4": [4]})
+    assert set(finder.find(Article(1, "Ague, chill, rigor and shiver", headings=(heading,)))) == valid
+    assert set(finder.find(Article(1, "", headings=(heading,)), [Mentions([1, 2, 3, 4], [1, 2, 3, 4])])) == valid

@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.models.words import Memo, normal, words
+from pnrelabel.models.words import Memo, chunk_memo, normal, words
 
 
 def test_words_keep_their_case_and_their_place():
@@ -28,3 +28,10 @@ def test_a_memo_stays_right_and_within_its_limit():
     memo = Memo(len, limit=2)
     assert [memo[key] for key in ("a", "bb", "ccc", "a")] == [1, 2, 3, 1]
     assert len(memo) <= 2
+
+
+def test_a_chunk_is_worked_on_once_whatever_punctuation_surrounds_it():
+    seen = []
+    memo = chunk_memo(lambda chunk: seen.append(chunk) or chunk.upper())
+    assert [memo[chunk] for chunk in ("(fever),", "fever", "fever.", "1.5")] == ["FEVER", "FEVER", "FEVER", "1.5"]
+    assert seen == ["fever", "1.5"]
