@@ -1,11 +1,14 @@
 """Where the neural models run, in what precision, and in which batches."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 import torch
 
 from pnrelabel.models.errors import UsageError
+
+Precision = Literal["auto", "int8", "float"]
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -14,6 +17,14 @@ def pick_device(name: str = "auto") -> torch.device:
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise UsageError(f"PNRELABEL_DEVICE is {name}, but torch sees no CUDA device")
     return torch.device(name)
+
+
+def gpu_memory() -> tuple[int, int] | None:
+    """Bytes used and in all. None unless this process uses CUDA already, since asking would claim memory."""
+    if not torch.cuda.is_initialized():
+        return None
+    free, total = torch.cuda.mem_get_info()
+    return total - free, total
 
 
 def half_dtype(device: torch.device) -> torch.dtype | None:

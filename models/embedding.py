@@ -8,14 +8,16 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from pnrelabel.models.device import default_token_budget, half_dtype, length_batches
+from pnrelabel.models.device import Precision, default_token_budget, half_dtype, length_batches
 from pnrelabel.models.errors import loading_model
 
 CHARACTERS_PER_TOKEN = 12  # generous: it only spares the tokenizer the rest of a long abstract
 
 
 class Embedder:
-    def __init__(self, source: str | Path, device: torch.device, max_tokens: int) -> None:
+    def __init__(
+        self, source: str | Path, device: torch.device, max_tokens: int, *, precision: Precision = "auto"
+    ) -> None:
         self._device = device
         self._max_tokens = max_tokens
         with loading_model(source):
