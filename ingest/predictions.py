@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pnrelabel.ingest.pmids import typed_pmid
 from pnrelabel.ingest.sheet import read_sheet
 from pnrelabel.models.errors import InputError
 
@@ -16,9 +17,8 @@ COLUMNS = {
 }
 NO = {"0", "0.0", "false", "no"}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"}
-PMID = re.compile(r"(?:PMID:?\s*)?([0-9]{1,10})(?:[.,]00?)?", re.IGNORECASE)
-GROUPED = re.compile(r"[0-9]{1,3}(?:[,. ][0-9]{3}){2}")  # one group alone, as in 12.000, could be decimals
 THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+PMID_PLACE = ", in the second column or under the header 'pmid', with the concept under 'concept_ui'"
 HAS_PMID_CELL = re.compile(r'[MD][0-9]{6,9}"?\s*[\t;,][\s"]*[0-9]+[\s"]*(?:[\t;,]|$)')
 
 
@@ -31,21 +31,11 @@ def read_predictions(path: Path) -> Iterator[tuple[str, int, float | None]]:
         try:
             if row["verdict"].lower() in NO:
                 raise ValueError(f"the label is {row['verdict']!r}; keep only the rows in which the concept applies")
-            yield row["concept"], _pmid(row["pmid"]), _score(row["score"])
+            yield row["concept"], typed_pmid(row["pmid"], PMID_PLACE), _score(row["score"])
         except ValueError as error:
             raise InputError(path, f"line {line}: {error}") from None
     if not line:
         raise InputError(path, "the file holds no predictions")
-
-
-def _pmid(cell: str) -> int:
-    number = PMID.fullmatch(cell) or (GROUPED.fullmatch(cell) and PMID.fullmatch(re.sub("[,. ]", "", cell)))
-    if number and 0 < (pmid := int(number[1])) < 2**31:
-        return pmid
-    raise ValueError(
-        f"{cell[:40]!r} is not a PMID; write plain digits, in the second column or under the header 'pmid', "
-        "with the concept under 'concept_ui'"
-    )
 
 
 def _score(cell: str) -> float | None:

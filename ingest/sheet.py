@@ -29,6 +29,7 @@ def read_sheet(
     columns: Mapping[str, Collection[str]],
     required: Collection[str],
     *,
+    may_be_blank: Collection[str] = (),
     headerless: Sequence[str] = (),
     is_data: Callable[[str], object] | None = None,
     full_rows: bool = False,
@@ -37,6 +38,7 @@ def read_sheet(
 
     A column that the file lacks is empty.
     `columns` gives each column the names that a header may call it, the preferred one first.
+    `required` columns must be in the header and, unless in `may_be_blank`, filled in every row.
     `headerless` is the order of the columns in a file with no header; without it a header is required.
     `is_data` recognises a line that must not be skipped as a title above the header.
     `full_rows` refuses a row that has fewer cells than the header.
@@ -72,24 +74,36 @@ def read_sheet(
             for column, place in layout.places.items():
                 row[column] = cells[place]
             for column in required:
-                if not row[column]:
+                if not row[column] and column not in may_be_blank:
                     raise InputError(path, f"line {number} has no {column}{advice}")
             yield number, row
 
 
 def _rows(path: Path, lines: Iterable[str], layout: Layout) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=layout.delimiter, skipinitialspace=True, strict=True)
     number = layout.skip + 1
-    try:
-        for raw in reader:
-            cells = _tidy(raw)
-            if any(cells) and cells != layout.header:  # joined files repeat the header
-                yield number, cells
-            number = layout.skip + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            path, f"line {number}: a cell that begins with a double quote must end with one ({error})"
-        ) from None
+    while True:
+        try:
+            cells = _tidy(next(reader))
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # Programs write tab-separated text with no quoting, and a title can begin with a quotation.
+            if layout.delimiter != "\t" or len(taken) > 1 or taken[0].count('"') < 2:
+                cause = f"a cell that begins with a double quote must end with one ({error})"
+                raise InputError(path, f"line {number}: {cause}") from None
+            cells = _tidy(taken[0].split("\t"))
+        if any(cells) and cells != layout.header:  # joined files repeat the header
+            yield number, cells
+        number += len(taken)
+        taken.clear()
 
 
 def _find_header(
