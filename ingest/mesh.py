@@ -4,21 +4,23 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pnrelabel.ingest.xml import Element, records, required, text
+from pnrelabel.ingest.kinds import MESH_XML, OTHER_XML, Wanted
+from pnrelabel.ingest.xml import Element, records, text
 from pnrelabel.models.errors import InputError
 from pnrelabel.models.vocabulary import Concept, Descriptor, Term
 
+MESH = Wanted(f"{MESH_XML} (descYYYY.xml)", (MESH_XML, OTHER_XML), (".xml",))
+ROOTS = {"DescriptorRecordSet": ["DescriptorRecord"]}
 # A relation describes Concept2 as seen from Concept1.
 INVERSE = {"NRW": "BRD", "BRD": "NRW"}
 
 
 def read_mesh(path: Path) -> Iterator[Descriptor]:
     seen: set[str] = set()
-    for record in records(path, ["DescriptorRecordSet"], ["DescriptorRecord"]):
-        descriptor = _descriptor(path, record)
+    for descriptor in records(path, MESH, ROOTS, lambda record: [_descriptor(record)]):
         for ui in (descriptor.ui, *(concept.ui for concept in descriptor.concepts)):
             if ui in seen:
-                raise InputError(path, f"line {record.sourceline}: {ui} is defined twice")
+                raise InputError(path, f"{ui} is defined twice")
             seen.add(ui)
         yield descriptor
     if not seen:
@@ -34,35 +36,41 @@ def mesh_year(path: Path, descriptors: Iterable[Descriptor]) -> int:
     raise InputError(path, "cannot tell the MeSH year; put it in the file's name, as in desc2026.xml")
 
 
-def _descriptor(path: Path, record: Element) -> Descriptor:
-    ui = required(path, record, "DescriptorUI")
+def _descriptor(record: Element) -> Descriptor:
+    ui = _required(record, "DescriptorUI")
     elements = record.findall("ConceptList/Concept")
-    preferred = [required(path, e, "ConceptUI") for e in elements if e.get("PreferredConceptYN") == "Y"]
+    preferred = [_required(e, "ConceptUI") for e in elements if e.get("PreferredConceptYN") == "Y"]
     if len(preferred) != 1:
-        raise InputError(path, f"line {record.sourceline}: {ui} has {len(preferred)} preferred concepts, not one")
+        raise ValueError(f"{ui} has {len(preferred)} preferred concepts, not one")
     year = text(record.find("DateEstablished/Year")) or text(record.find("DateIntroduced/Year"))
     return Descriptor(
         ui=ui,
-        name=required(path, record, "DescriptorName/String"),
-        concepts=tuple(_concept(path, element, preferred[0]) for element in elements),
+        name=_required(record, "DescriptorName/String"),
+        concepts=tuple(_concept(element, preferred[0]) for element in elements),
         tree_numbers=tuple(filter(None, map(text, record.iterfind("TreeNumberList/TreeNumber")))),
         established=int(year) if re.fullmatch(r"[0-9]{4}", year) else None,
     )
 
 
-def _concept(path: Path, element: Element, preferred: str) -> Concept:
-    ui = required(path, element, "ConceptUI")
+def _concept(element: Element, preferred: str) -> Concept:
+    ui = _required(element, "ConceptUI")
     return Concept(
         ui=ui,
-        name=required(path, element, "ConceptName/String"),
+        name=_required(element, "ConceptName/String"),
         preferred=ui == preferred,
         terms=tuple(
-            Term(required(path, term, "String"), term.get("LexicalTag"), term.get("IsPermutedTermYN") == "Y")
+            Term(_required(term, "String"), term.get("LexicalTag"), term.get("IsPermutedTermYN") == "Y")
             for term in element.iterfind("TermList/Term")
         ),
         relation=_relation(element, ui, preferred),
         scope_note=text(element.find("ScopeNote")),
     )
+
+
+def _required(element: Element, child: str) -> str:
+    if value := text(element.find(child)):
+        return value
+    raise ValueError(f"<{element.tag!s:.80}> has no {child}")
 
 
 def _relation(element: Element, ui: str, preferred: str) -> str | None:

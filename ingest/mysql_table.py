@@ -7,11 +7,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from pnrelabel.ingest.files import open_input
+from pnrelabel.ingest.kinds import SEMMEDDB, SQL, Wanted
 from pnrelabel.ingest.mysql_csv import Csv
 from pnrelabel.ingest.mysql_dump import BEGINNING, Dump
 from pnrelabel.ingest.mysql_rows import RowError, Rows
 from pnrelabel.models.errors import InputError
 
+TABLE = Wanted("a SemMedDB table (CSV or a MySQL dump)", [SEMMEDDB, SQL])
 BLOCK_BYTES = 1 << 19  # small enough for the masks over a block to stay in the processor's cache
 MAX_ROW_BYTES = 1 << 20
 SAMPLE_ROWS = 100
@@ -39,7 +41,7 @@ def read_blocks(
     """Each block of rows, converted, with the `start` that continues after it. `convert` may raise RowError."""
     syntax = _syntax(path)
     offset, text = max(start, syntax.start), b""
-    with open_input(path) as file:
+    with open_input(path, TABLE) as file:
         if offset:
             file.seek(offset - 1)
             if not file.read(1):
@@ -64,7 +66,7 @@ def read_blocks(
 
 
 def _syntax(path: Path) -> Csv | Dump:
-    with open_input(path) as file:
+    with open_input(path, TABLE) as file:
         head = file.read(MAX_ROW_BYTES)
     try:
         return Dump(head) if BEGINNING.match(head) else Csv(head)

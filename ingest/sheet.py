@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pnrelabel.ingest.files import open_lines
+from pnrelabel.ingest.kinds import Wanted
 from pnrelabel.models.errors import InputError
 
+SHEET = Wanted("a list or a table in plain text (CSV or TSV)")
 DELIMITERS = "\t;,"  # the rarest in names first
 HEAD_LINES = 50
 MAX_LINE = 1 << 17
@@ -43,7 +45,7 @@ def read_sheet(
     `is_data` recognises a line that must not be skipped as a title above the header.
     `full_rows` refuses a row that has fewer cells than the header.
     """
-    with open_lines(path, MAX_LINE) as lines:
+    with open_lines(path, SHEET, MAX_LINE) as lines:
         head = list(islice(lines, HEAD_LINES))
         if not any(line.strip() for line in head):
             raise InputError(path, "the file is empty")

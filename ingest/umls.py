@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pnrelabel.ingest.files import open_lines
+from pnrelabel.ingest.kinds import MRCONSO, Wanted
 from pnrelabel.models.errors import InputError
 
+UMLS = Wanted("UMLS's MRCONSO.RRF", [MRCONSO], ("mrconso.rrf",))
 FIELDS = 18
 CUI, SCUI, SAB = 0, 9, 11
 # MSH or a versioned name such as MSH2020_2019_08_27. Translations are MSHFRE, MSHGER and so on.
@@ -17,7 +19,7 @@ MAX_LINE = 1 << 20
 def read_mrconso(path: Path) -> Iterator[tuple[str, int]]:
     """Each distinct pair of a MeSH ConceptUI and a CUI, the CUI without its C."""
     seen: set[tuple[str, int]] = set()
-    with open_lines(path, MAX_LINE, "RRF") as lines:
+    with open_lines(path, UMLS, MAX_LINE) as lines:
         for number, line in enumerate(lines, 1):
             if (count := line.count("|")) != FIELDS and line.strip():
                 raise InputError(

@@ -1,48 +1,69 @@
-"""Stream the records of an XML file in flat memory."""
+"""Stream the records of an XML file in flat memory.
 
-from collections.abc import Collection, Iterator
+The file is cut after whole records, and each piece is parsed as a document of its own. That is faster than lxml's
+event parsers, which take the GIL for every element, and one thread can parse while another reads its tree.
+"""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, TypeVar, cast
 
 from lxml import etree
 
-from pnrelabel.ingest.files import open_input
+from pnrelabel.ingest.files import open_input, read_head
+from pnrelabel.ingest.kinds import Wanted, wrong_kind
 from pnrelabel.models.errors import InputError
 
-ROOT_NAMES = {
-    "DescriptorRecordSet": "a MeSH descriptor file",
-    "QualifierRecordSet": "a MeSH qualifier file",
-    "SupplementalRecordSet": "a MeSH supplementary concept file",
-    "PubmedArticleSet": "a PubMed citation file",
-    "MedlineCitationSet": "a PubMed citation file",
-    "html": "a web page",
-}
-CHUNK = 1 << 16
+PIECE_BYTES = 1 << 19
 MAX_RECORD_BYTES = 32 << 20
+THREADS = 2
+# A group matches where the comment or CDATA section is still open at the end.
+LITERAL = re.compile(rb"<!(?:--.*?(?:-->|(\Z))|\[CDATA\[.*?(?:\]\]>|(\Z)))", re.DOTALL)
+POSITION = re.compile(r",? line [0-9]+(?:, column [0-9]+)?|,? (?:use|try) XML_PARSE_HUGE(?: option)?\s*")
 
 Element = etree._Element
+T = TypeVar("T")
 
 
-def records(path: Path, roots: Collection[str], tags: Collection[str]) -> Iterator[Element]:
-    """Yield each element named in `tags`. It is valid only until the next one is asked for."""
+class Piece(NamedTuple):
+    document: bytes
+    shift: int  # the file's bytes that are left out after the root's start tag
+
+
+class _PieceError(Exception):
+    """Its arguments are the piece, the line within it and the cause."""
+
+
+def records(
+    path: Path, wanted: Wanted, roots: Mapping[str, Sequence[str]], convert: Callable[[Element], Iterable[T]]
+) -> Iterator[T]:
+    """What `convert` makes of each child of the root, in order. It runs in threads, and may raise ValueError.
+
+    `roots` gives each allowed root the names of its records, the commonest first.
+    """
+    root, opening = _opening(path, wanted)
+    if root not in roots:
+        raise wrong_kind(path, f"XML with the root <{root[:80]}>", wanted)
     try:
-        with open_input(path, "XML") as file:
-            _check_root(path, file, roots)
-            file.seek(0)
-            parser = etree.XMLPullParser(["end"], tag=tags, resolve_entities="internal")
-            unfinished = 0
-            while chunk := file.read(CHUNK):
-                parser.feed(chunk)
-                unfinished += len(chunk)
-                for _, record in cast(Iterator[tuple[str, Element]], parser.read_events()):
-                    yield record
-                    _forget(record)
-                    unfinished = 0
-                if unfinished > MAX_RECORD_BYTES:
-                    raise InputError(path, f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
-            parser.close()
-    except etree.XMLSyntaxError as error:
-        raise InputError(path, f"not well-formed XML, so it is cut short, damaged or not XML ({error.msg})") from None
+        with open_input(path, wanted) as file, ThreadPoolExecutor(THREADS) as pool:
+            running: deque[Future[list[T]]] = deque()
+            for piece in _pieces(path, file, opening, root, roots[root]):
+                running.append(pool.submit(_read, piece, convert))
+                if len(running) > THREADS:
+                    yield from running.popleft().result()
+            for future in running:
+                yield from future.result()
+    except _PieceError as error:
+        piece, line, cause = error.args
+        raise InputError(path, f"line {line + _lines_left_out(path, wanted, opening, piece)}: {cause}") from None
+
+
+def children(element: Element | None) -> dict[object, Element]:
+    """One pass over the children is several times faster than a `find` for each."""
+    return {} if element is None else {child.tag: child for child in element}
 
 
 def text(element: Element | None) -> str:
@@ -50,30 +71,72 @@ def text(element: Element | None) -> str:
     if element is None:
         return ""
     inner = "".join(element.itertext()) if len(element) else element.text or ""
-    return " ".join(inner.split())
+    # The space is the only printable white space, and most text needs no splitting.
+    return inner.strip() if inner.isprintable() and "  " not in inner else " ".join(inner.split())
 
 
-def required(path: Path, record: Element, child: str) -> str:
-    if value := text(record.find(child)):
-        return value
-    raise InputError(path, f"line {record.sourceline}: <{record.tag!s}> has no {child}")
-
-
-def _check_root(path: Path, file: IO[bytes], roots: Collection[str]) -> None:
+def _opening(path: Path, wanted: Wanted) -> tuple[str, bytes]:
+    """The root's name, and the file up to the end of its start tag."""
+    head = read_head(path, wanted)
     parser = etree.XMLPullParser(["start"], resolve_entities=False)
-    for _ in range(CHUNK // 4):  # small steps: a web page has a root before it stops being XML
-        parser.feed(file.read(4))
-        for _, root in cast(Iterator[tuple[str, Element]], parser.read_events()):
-            if root.tag in roots:
-                return
-            seems = ROOT_NAMES.get(str(root.tag), f"XML with the root <{root.tag!s}>")
-            raise InputError(path, f"this is {seems}, not {ROOT_NAMES[next(iter(roots))]}")
-    raise InputError(path, "the file is empty or has no XML root element")
+    try:
+        for end in range(1, len(head) + 1):
+            parser.feed(head[end - 1 : end])
+            for _, root in cast(Iterator[tuple[str, Element]], parser.read_events()):
+                dtd = root.getroottree().docinfo.internalDTD
+                if dtd is not None and dtd.entities():
+                    raise InputError(path, "the file declares XML entities, which NLM's files never do")
+                return str(root.tag), head[:end]
+    except (etree.XMLSyntaxError, UnicodeDecodeError) as error:
+        raise InputError(path, f"this is not {wanted.name}, or its beginning is damaged ({error.args[0]})") from None
+    raise InputError(path, "the file has no XML root element near its start" if head.strip() else "the file is empty")
 
 
-def _forget(record: Element) -> None:
-    record.clear()
-    while (parent := record.getparent()) is not None:
-        while record.getprevious() is not None:
-            del parent[0]
-        record = parent
+def _pieces(path: Path, file: IO[bytes], opening: bytes, root: str, tags: Sequence[str]) -> Iterator[Piece]:
+    closing, ends = f"</{root}>".encode(), [f"</{tag}>".encode() for tag in tags]
+    file.read(len(opening))
+    shift, rest = 0, b""
+    # The reads grow with a long record, so that it is searched only a few times.
+    while more := file.read(min(max(PIECE_BYTES, len(rest)), MAX_RECORD_BYTES + 1 - len(rest))):
+        rest += more
+        if cut := _cut(rest, ends):
+            yield Piece(b"".join((opening, memoryview(rest)[:cut], closing)), shift)
+            shift, rest = shift + cut, rest[cut:]
+        if len(rest) > MAX_RECORD_BYTES:
+            raise InputError(path, f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
+    yield Piece(opening + rest, shift)
+
+
+def _cut(data: bytes, ends: Sequence[bytes]) -> int:
+    """The place after the last end tag of a record, or 0. A wrong cut would give a piece that does not parse."""
+    cut = next((place + len(end) for end in ends if (place := data.rfind(end)) >= 0), 0)
+    if b"!" in data:
+        for literal in LITERAL.finditer(data, 0, cut):
+            if literal.lastindex:
+                return 0
+    return cut
+
+
+def _read(piece: Piece, convert: Callable[[Element], Iterable[T]]) -> list[T]:
+    parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
+    try:
+        root = etree.fromstring(piece.document, parser)
+    except etree.XMLSyntaxError as error:
+        limit = "XML_PARSE_HUGE" in error.msg
+        cause = "the XML is past a limit" if limit else "the XML is not well-formed, so it is cut short or damaged"
+        raise _PieceError(piece, error.lineno or 1, f"{cause} ({POSITION.sub('', error.msg)})") from None
+    found: list[T] = []
+    for record in root:
+        try:
+            found += convert(record)
+        except ValueError as error:
+            raise _PieceError(piece, record.sourceline or 1, str(error)) from None
+    return found
+
+
+def _lines_left_out(path: Path, wanted: Wanted, opening: bytes, piece: Piece) -> int:
+    """Counted only for an error, since counting as we go would slow every file."""
+    with open_input(path, wanted) as file:
+        file.read(len(opening))
+        sizes = (min(PIECE_BYTES, piece.shift - done) for done in range(0, piece.shift, PIECE_BYTES))
+        return sum(file.read(size).count(b"\n") for size in sizes)

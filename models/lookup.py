@@ -1,10 +1,11 @@
 """Find concepts and descriptors from what people type: an id, a name or a term, in any letter case."""
 
 from collections import defaultdict
-from difflib import get_close_matches
 
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.vocabulary import Concept, Descriptor, Vocabulary
+
+NEAREST = 3
 
 
 class Lookup:
@@ -30,12 +31,20 @@ class Lookup:
         if len(found) > 1:
             raise NotFoundError(f"{typed!r} can mean {_listed(found)}; give the id")
         if not found:
-            nearest = [c for name in get_close_matches(_plain(typed), self._names) for c in self._names[name].values()]
+            nearest = self._nearest(_plain(typed))
             raise NotFoundError(f"{typed!r} is not in this MeSH" + (f"; nearest: {_listed(nearest)}" * bool(nearest)))
         return found[0]
 
     def descriptor(self, typed: str) -> Descriptor:
         return self._vocabulary.holders[self.concept(typed).ui]
+
+    def _nearest(self, typed: str) -> list[Concept]:
+        """By names and terms, in any order of their words, as MeSH inverts many."""
+        from rapidfuzz import fuzz, process  # only an error needs it
+
+        known = self._terms | self._names
+        close = process.extract(typed[:200], list(known), scorer=fuzz.token_sort_ratio, limit=30, score_cutoff=60)
+        return list({ui: concept for name, *_ in close for ui, concept in known[name].items()}.values())[:NEAREST]
 
 
 def _plain(text: str) -> str:

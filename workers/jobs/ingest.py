@@ -1,14 +1,15 @@
 """Load one file in one transaction, so that a bad file leaves nothing behind."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from pnrelabel.db import citations, files, predictions, semmeddb, vocabularies
+from pnrelabel.db import citations, files, headings, predictions, semmeddb, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.ingest.medline import Book, Citation, file_number, read_medline
+from pnrelabel.ingest.citation import Book, Citation
+from pnrelabel.ingest.headings import Headings, has_named_headings
+from pnrelabel.ingest.medline import file_number, read_medline
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
 from pnrelabel.ingest.predictions import read_predictions
 from pnrelabel.ingest.retrobm import read_documents
@@ -18,6 +19,7 @@ from pnrelabel.workers.task import Task
 
 Loader = Callable[[Connection, int, Path], dict[str, int]]
 BELOW_EVERY_FILE = -1
+EXAMPLES = 5
 
 
 def register(task: Task, db: Connection, context: object = "") -> files.File:
@@ -48,10 +50,11 @@ def _load_once(task: Task, load: Loader, context: object = "") -> None:
 
 
 def load_mesh(task: Task) -> None:
-    descriptors = list(read_mesh(path := Path(task.payload["path"])))
-    year = mesh_year(path, descriptors)
+    path = Path(task.payload["path"])
+    year = mesh_year(path, read_mesh(path))
 
     def load(db: Connection, file_id: int, _: Path) -> dict[str, int]:
+        descriptors = list(read_mesh(path))
         vocabularies.save(db, file_id, year, descriptors)
         return {"year": year, "descriptors": len(descriptors), "concepts": sum(len(d.concepts) for d in descriptors)}
 
@@ -59,8 +62,19 @@ def load_mesh(task: Task) -> None:
 
 
 def load_medline(task: Task) -> None:
-    def load(db: Connection, file_id: int, path: Path) -> dict[str, int]:
-        counts = Counter(citations=0, deletions=0, books=0)
+    path = Path(task.payload["path"])
+    with task.store.begin() as db:
+        vocabulary_id = vocabularies.choose(db, task.request.mesh_year)[1] if vocabularies.by_year(db) else None
+        # A file with UIs is the same under any MeSH, and a new year must not load all of MEDLINE again.
+        mesh = files.fingerprint(db, [vocabulary_id]) if vocabulary_id and has_named_headings(path) else ""
+
+    def terms() -> list[tuple[str, str]]:
+        with task.store.begin() as other:  # the load's own connection is busy with COPY
+            return headings.terms(other, vocabulary_id)
+
+    def load(db: Connection, file_id: int, _: Path) -> dict[str, int]:
+        counts = {"citations": 0, "deletions": 0, "books": 0}
+        known = Headings(path, headings.names(db, vocabulary_id), terms)
 
         def counted() -> Iterator[Citation]:
             for record in read_medline(path):
@@ -68,12 +82,18 @@ def load_medline(task: Task) -> None:
                     counts["books"] += 1
                 else:
                     counts["deletions" if record.deleted else "citations"] += 1
-                    yield record
+                    yield known.resolve(record)
 
         citations.merge(db, file_id, task.payload["series"], counted())
-        return {**counts, "records": counts["citations"] + counts["deletions"], "series": task.payload["series"]}
+        task.result["unknown_examples"] = [heading for heading, _ in known.unknown.most_common(EXAMPLES)]
+        records = counts["citations"] + counts["deletions"]
+        return counts | {
+            "unknown_headings": known.unknown.total(),
+            "records": records,
+            "series": task.payload["series"],
+        }
 
-    _load_once(task, load, file_number(Path(task.payload["path"])) or "")
+    _load_once(task, load, f"{file_number(path) or ''} {mesh}".strip())
 
 
 def load_retrobm(task: Task) -> None:
