@@ -48,7 +48,7 @@ def read_objects(path: Path, wanted: Wanted, key: str, convert: Callable[[Record
             raise
         except ValueError as error:
             line = lines + text.count("\n", 0, place) + 1
-            raise InputError(path, f"line {line}, record {number}: {error}") from None
+            raise InputError(path, f"line {line}: in record {number}, {error}") from None
 
 
 def text_of(value: object, name: str) -> str:

@@ -5,19 +5,23 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pnrelabel.ingest.kinds import MESH_XML, OTHER_XML, Wanted
-from pnrelabel.ingest.xml import Element, records, text
+from pnrelabel.ingest.xml import Element, Format, records, text
 from pnrelabel.models.errors import InputError
 from pnrelabel.models.vocabulary import Concept, Descriptor, Term
 
-MESH = Wanted(f"{MESH_XML} (descYYYY.xml)", (MESH_XML, OTHER_XML), (".xml",))
-ROOTS = {"DescriptorRecordSet": ["DescriptorRecord"]}
+FORMAT = Format(
+    Wanted(f"{MESH_XML} (descYYYY.xml)", (MESH_XML, OTHER_XML), (".xml",)),
+    roots={"DescriptorRecordSet": ["DescriptorRecord"]},
+    unread=["AllowableQualifiersList", "ThesaurusIDlist"],
+    landmark="DescriptorRecord",
+)
 # A relation describes Concept2 as seen from Concept1.
 INVERSE = {"NRW": "BRD", "BRD": "NRW"}
 
 
 def read_mesh(path: Path) -> Iterator[Descriptor]:
     seen: set[str] = set()
-    for descriptor in records(path, MESH, ROOTS, lambda record: [_descriptor(record)]):
+    for descriptor in records(path, FORMAT, lambda record: [_descriptor(record)]):
         for ui in (descriptor.ui, *(concept.ui for concept in descriptor.concepts)):
             if ui in seen:
                 raise InputError(path, f"{ui} is defined twice")

@@ -6,13 +6,18 @@ from pathlib import Path
 
 from pnrelabel.ingest.citation import CITATIONS, Book, Citation, completion_date, first_year, real_title
 from pnrelabel.ingest.pmids import plain_pmid
-from pnrelabel.ingest.xml import Element, children, records, text
+from pnrelabel.ingest.xml import Element, Format, children, records, text
 
-ROOTS = {"PubmedArticleSet": ["PubmedArticle", "PubmedBookArticle"], "MedlineCitationSet": ["MedlineCitation"]}
+FORMAT = Format(
+    CITATIONS,
+    roots={"PubmedArticleSet": ["PubmedArticle", "PubmedBookArticle"], "MedlineCitationSet": ["MedlineCitation"]},
+    unread=["PubmedData", "AuthorList", "ChemicalList", "GrantList", "CommentsCorrectionsList", "InvestigatorList"],
+    landmark="MedlineCitation",
+)
 
 
 def read_pubmed_xml(path: Path) -> Iterator[Citation | Book]:
-    return records(path, CITATIONS, ROOTS, _record)
+    return records(path, FORMAT, _record)
 
 
 def _record(record: Element) -> Sequence[Citation | Book]:

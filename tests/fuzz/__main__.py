@@ -49,7 +49,7 @@ def fuzz_all(targets, seconds, out):
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
 parser.add_argument("--seconds", type=int, default=600)
-parser.add_argument("--out", type=Path, default=Path("build/fuzz"))
+parser.add_argument("--out", type=Path, default=Path("out/fuzz"))
 parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
 arguments = parser.parse_args()
 arguments.out.mkdir(parents=True, exist_ok=True)

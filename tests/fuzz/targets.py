@@ -49,6 +49,7 @@ ARTICLE = {"pmid": "7", "title": "Zé.", "abstractText": "A\n.", "journal": "J",
 DOCUMENT = ARTICLE | {"pmid": 7, "Descriptor_UIs": ["D900001"], "weakLabel": ["D900002"]}
 RECORD = citation(7, "<i>Z</i><![CDATA[<]]><!-- c -->", "D900001", "", method="Automated", completed=(2004, 2, 3))
 JOURNAL = "<Journal><JournalIssue><PubDate><Year>2003</Year></PubDate></JournalIssue></Journal>"
+AUTHORS = '<AuthorList CompleteYN="Y"><Author/></AuthorList>'
 ROW = """'7','3','41','C9000001|12','5\\' disc, (flat)','dsyn',NULL,'','disc',888,0,4"""
 CSV_ROW = ROW.replace("'", '"').replace("NULL", "\\N") + "\n"
 
@@ -73,7 +74,8 @@ TARGETS = {
         [read_medline],
         [
             '<?xml version="1.0" encoding="utf-8"?><!DOCTYPE a [<!ELEMENT a ANY>]><PubmedArticleSet>'
-            f"{RECORD.replace('<Article>', '<Article>' + JOURNAL)}<PubmedBookArticle/>{deletion(8)}</PubmedArticleSet>"
+            f"{RECORD.replace('<Article>', '<Article>' + JOURNAL)}<PubmedBookArticle/>{deletion(8)}</PubmedArticleSet>",
+            f"<MedlineCitationSet><MedlineCitation><PMID>7</PMID>{AUTHORS * 2}</MedlineCitation></MedlineCitationSet>",
         ],
     ),
     "mesh": ("a.xml", [read_mesh], [mesh_text()]),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from pnrelabel.db import citations, files, headings, predictions, semmeddb, vocabularies
+from pnrelabel.db import citations, files, headings, ledger, predictions, semmeddb, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest.citation import Book, Citation
 from pnrelabel.ingest.headings import Headings, has_named_headings
@@ -64,7 +64,7 @@ def load_mesh(task: Task) -> None:
 def load_medline(task: Task) -> None:
     path = Path(task.payload["path"])
     with task.store.begin() as db:
-        vocabulary_id = vocabularies.choose(db, task.request.mesh_year)[1] if vocabularies.by_year(db) else None
+        vocabulary_id = _vocabulary_id(task, db)
         # A file with UIs is the same under any MeSH, and a new year must not load all of MEDLINE again.
         mesh = files.fingerprint(db, [vocabulary_id]) if vocabulary_id and has_named_headings(path) else ""
 
@@ -94,6 +94,13 @@ def load_medline(task: Task) -> None:
         }
 
     _load_once(task, load, f"{file_number(path) or ''} {mesh}".strip())
+
+
+def _vocabulary_id(task: Task, db: Connection) -> int | None:
+    """The MeSH that the run was given, or else the one that it will use, if any is loaded."""
+    if given := ledger.results(db, task.run.id, "mesh"):
+        return int(given[0]["id"])
+    return vocabularies.choose(db, task.request.mesh_year)[1] if vocabularies.by_year(db) else None
 
 
 def load_retrobm(task: Task) -> None:
