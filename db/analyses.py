@@ -24,8 +24,9 @@ def unmarked_parts(db: Connection, analysis_id: int, through: int) -> list[int]:
     """Those that hold an article."""
     return column(
         db,
-        """SELECT n FROM (SELECT generate_series(1, CAST(:through AS int)) EXCEPT SELECT part FROM analysed WHERE analysis_id = :id)
-                  AS unmarked (n), LATERAL (SELECT FROM articles WHERE part = n ORDER BY part LIMIT 1) one
+        """SELECT n FROM (SELECT generate_series(1, CAST(:through AS int))
+                          EXCEPT SELECT part FROM analysed WHERE analysis_id = :id) AS unmarked (n),
+                  LATERAL (SELECT FROM articles WHERE part = n ORDER BY part LIMIT 1) one
            ORDER BY 1""",
         id=analysis_id,
         through=through,

@@ -7,7 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.db.sql import Connection, Numbers, array, binary_rows, execute, mapping, packed, records, unpack, value
+from pnrelabel.db.sql import (
+    Connection,
+    Numbers,
+    array,
+    binary_rows,
+    column,
+    execute,
+    mapping,
+    packed,
+    records,
+    unpack,
+    value,
+)
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope
 
@@ -129,3 +141,12 @@ def record(db: Connection, pmid: int) -> dict[str, Any] | None:
 
 def total(db: Connection) -> int:
     return int(value(db, "SELECT count(*) FROM articles"))
+
+
+def count_in_parts(db: Connection, parts: Collection[int]) -> int:
+    query = "SELECT count(*) FROM articles WHERE part = ANY(CAST(:parts AS int[])) AND headings <> '{}'"
+    return int(value(db, query, parts=array(parts)))
+
+
+def any_pmids(db: Connection, count: int) -> list[int]:
+    return column(db, "SELECT pmid FROM articles ORDER BY pmid DESC LIMIT :count", count=count)

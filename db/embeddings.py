@@ -15,7 +15,9 @@ MISSING = """articles a WHERE a.headings <> '{}'
 
 def incomplete_parts(db: Connection, embedding_id: int, headings: list[str] | None) -> dict[int, int]:
     """Part -> its articles that have no vector."""
-    return mapping(db, f"SELECT part, count(*) FROM {MISSING} GROUP BY 1 ORDER BY 1", id=embedding_id, headings=headings)
+    return mapping(
+        db, f"SELECT part, count(*) FROM {MISSING} GROUP BY 1 ORDER BY 1", id=embedding_id, headings=headings
+    )
 
 
 def missing(db: Connection, embedding_id: int, headings: Collection[str] | None, part: int) -> list[int]:

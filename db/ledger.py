@@ -67,7 +67,8 @@ def evict(db: Connection) -> None:
             """SELECT pg_terminate_backend(other.pid)
                FROM pg_stat_activity holder JOIN pg_stat_activity other USING (application_name, datname, usename)
                WHERE holder.pid = ANY(:holders) AND other.xact_start IS NOT NULL AND datname = current_database()
-                 AND application_name LIKE 'pnrelabel _%' AND application_name <> current_setting('application_name')""",
+                 AND application_name LIKE 'pnrelabel _%'
+                 AND application_name <> current_setting('application_name')""",
             holders=holders,
         )
 
@@ -133,7 +134,9 @@ def _plan_if_idle(db: Connection, run_id: int) -> None:
 
 
 def cancel(db: Connection, run_id: int) -> None:
-    execute(db, "UPDATE items SET state = 'cancelled' WHERE run_id = :id AND state IN ('pending', 'running')", id=run_id)
+    execute(
+        db, "UPDATE items SET state = 'cancelled' WHERE run_id = :id AND state IN ('pending', 'running')", id=run_id
+    )
 
 
 def reopen(db: Connection, run_id: int) -> None:
@@ -201,7 +204,8 @@ def progress(db: Connection, run_id: int) -> list[dict[str, Any]]:
                   count(*) FILTER (WHERE state = 'done') AS done,
                   count(*) FILTER (WHERE state = 'running') AS running,
                   count(*) FILTER (WHERE state = 'failed') AS failed,
-                  sum(CASE state WHEN 'pending' THEN 0 WHEN 'done' THEN 1 WHEN 'failed' THEN 1 ELSE progress END)::float AS progress,
+                  sum(CASE WHEN state = 'running' THEN progress ELSE (state IN ('done', 'failed'))::int END)::float
+                      AS progress,
                   coalesce(max(note) FILTER (WHERE state = 'running'), '') AS note,
                   coalesce(extract(epoch FROM max(coalesce(finished_at, now())) - min(started_at)), 0)::float AS seconds
            FROM items WHERE run_id = :run AND kind <> :plan GROUP BY kind ORDER BY min(id)""",

@@ -74,7 +74,9 @@ def of_run(db: Connection, run_id: int, purpose: Purpose | None = None, *, with_
 
 
 def get(db: Connection, run_id: int, ids: Collection[int]) -> list[Pool]:
-    return _pools(db, run_id, "r.pool_id = ANY(CAST(:ids AS bigint[])) AND id = ANY(CAST(:ids AS bigint[]))", ids=array(ids))
+    return _pools(
+        db, run_id, "r.pool_id = ANY(CAST(:ids AS bigint[])) AND id = ANY(CAST(:ids AS bigint[]))", ids=array(ids)
+    )
 
 
 def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> list[Pool]:

@@ -74,6 +74,7 @@ def carry_over(db: Connection, pool_ids: list[int], run_id: int) -> None:
 
 def counts(db: Connection) -> dict[str, int]:
     """As counted when the runs ended, so before review."""
-    query = f"""SELECT kind, sum(n)::bigint FROM {POOLS}, LATERAL (VALUES ('weak', weak), ('relabel', relabels)) k (kind, n)
+    query = f"""SELECT kind, sum(n)::bigint FROM {POOLS},
+                    LATERAL (VALUES ('weak', weak), ('relabel', relabels)) k (kind, n)
                 GROUP BY 1 ORDER BY 1 DESC"""
     return mapping(db, query)

@@ -25,7 +25,8 @@ def ranges(db: Connection, run_id: int, size: int) -> list[tuple[int, int, int]]
     """The first and last PMID and the count of each run of about `size` questions. An article's are in one run."""
     execute(db, "ANALYZE questions")
     query = """SELECT min(pmid), max(pmid), count(*) FROM (
-                   SELECT pmid, (rank() OVER (ORDER BY pmid) - 1) / :size AS n FROM questions WHERE run_id = :run) ranked
+                   SELECT pmid, (rank() OVER (ORDER BY pmid) - 1) / :size AS n
+                   FROM questions WHERE run_id = :run) ranked
                GROUP BY n ORDER BY n"""
     return binary_rows(db, query, run=run_id, size=size)
 

@@ -59,7 +59,9 @@ def scheduled(db: Connection, version: str) -> Run | None:
 
 def last_training(db: Connection, recipe: Mapping[str, Any], matching: str) -> Run | None:
     """The last `run` that trained a model with these settings and this CO."""
-    same = "(request->'recipe') - ARRAY['name', 'decision', 'retro', 'dbm'] = :recipe AND facts->>'matching' = :matching"
+    same = (
+        "(request->'recipe') - ARRAY['name', 'decision', 'retro', 'dbm'] = :recipe AND facts->>'matching' = :matching"
+    )
     trained = "kind = 'run' AND facts->>'model' IS NOT NULL AND facts->'dataset' <> '{}'"
     return find(db, f"{trained} AND {same}", recipe=Jsonb(recipe), matching=matching)
 

@@ -49,7 +49,7 @@ def api():
     yield "# Python API\n\n[Running it](running.md#from-a-script) has an example.\n"
     for kind in (Client, Job):
         yield f"## {kind.__name__}\n\n{inspect.getdoc(kind)}\n"
-        for name, method in vars(kind).items():
+        for name, method in (item for base in kind.__mro__ for item in vars(base).items()):
             if inspect.isfunction(method) and not name.startswith("_"):
                 bare = [p.replace(annotation=p.empty) for p in inspect.signature(method).parameters.values()]
                 yield f"**`{name}{inspect.Signature(bare[1:])}`**\n\n{inspect.getdoc(method)}\n"

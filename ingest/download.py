@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pnrelabel.ingest import web
-from pnrelabel.ingest.files import open_input
 from pnrelabel.ingest.medline import file_number
 from pnrelabel.ingest.urls import anonymous, file_name, shown, with_suffix
 from pnrelabel.models.errors import InputError, PnrelabelError
@@ -46,7 +45,7 @@ def verify_local(path: Path) -> None:
     """Check a file against the .md5 beside it, if there is one."""
     beside = path.with_name(f"{path.name}.md5")
     if beside.exists():
-        with open_input(beside) as file:
+        with beside.open("rb") as file:
             expected = _checksum(beside, file.read(4096))
         if _md5(path) != expected:
             raise InputError(path, f"the file does not match the checksum in {beside.name}; fetch both again")

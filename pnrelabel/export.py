@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from pnrelabel.db import annotations
+from pnrelabel.db import labels
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import UsageError
 from pnrelabel.output import replacing
@@ -18,8 +18,8 @@ def write_tsv(db: Connection, path: Path, run_id: int | None) -> int:
     count = 0
     with replacing(path) as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(annotations.EXPORTED)
-        for concept_ui, pmid, source, score, name, host, reason in annotations.export(db, run_id):
+        writer.writerow(labels.EXPORTED)
+        for concept_ui, pmid, source, score, name, host, reason in labels.export(db, run_id):
             shown = "" if score is None else f"{score:.4f}"
             writer.writerow([_text(concept_ui), pmid, source, shown, _text(name), _text(host), reason])
             count += 1

@@ -7,33 +7,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
+from pnrelabel.ingest import folders, nlm, urls
 from pnrelabel.ingest.lists import read_list
 from pnrelabel.ingest.retrobm import read_use_cases
 from pnrelabel.ingest.semmeddb import table_of
 from pnrelabel.models.errors import InputError, UsageError
-from pnrelabel.workers.request import Entry, Source, SourceKind, UseCase
+from pnrelabel.workers.request import Entry, Source, SourceKind, UseCase, source_at
 
 Kind = Literal["mesh", "medline", "umls", "semmeddb", "predictions"]
 Where = str | os.PathLike[str]
-Paths = Where | Iterable[Where]
+Paths = Where | int | Iterable[Where | int]  # files, folders or URLs; for MeSH, also a year
 Names = Where | Iterable[str]  # a file that lists them, or the ids and names themselves
-# The names of the files that are taken from a folder.
-IN_FOLDER = {
-    "mesh": r"(desc.*|.*\.xml)(\.gz|\.zip)|(?!supp|qual|pa[0-9]).*\.xml",
-    "medline": r".*\.xml(\.gz|\.zip)?",
-    "umls": r"MRCONSO.*",
-    "semmeddb": r".*(ENTITY|SENTENCE).*\.(csv|sql)(\.gz)?",
-    "predictions": r".*\.(tsv|csv|txt)(\.gz)?",
-}
 
 
-def sources(kind: Kind, paths: Paths) -> list[Source]:
+def sources(kind: Kind, paths: Paths, nlm_source: str) -> list[Source]:
     """In the order of their names, whatever the order of the arguments."""
     if kind not in get_args(Kind):
         raise UsageError(f"cannot ingest {kind!r}; choose from {', '.join(get_args(Kind))}")
-    given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    found = {file for path in given for file in _files(kind, Path(path).expanduser().absolute())}
-    return [_source(_table(file) if kind == "semmeddb" else kind, file) for file in sorted(found, key=_natural)]
+    given = [paths] if isinstance(paths, str | int | os.PathLike) else paths
+    found = {source.shown: source for place in given for source in _at(kind, str(place), nlm_source)}
+    return sorted(found.values(), key=_natural)
 
 
 def entries(names: Names | None, option: str) -> list[Entry]:
@@ -64,14 +57,20 @@ def retrobm(folder: Where) -> tuple[list[Source], list[UseCase]]:
     return [_source("retrobm", file) for file in files], cases
 
 
-def _files(kind: Kind, path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    wanted = re.compile(IN_FOLDER[kind], re.IGNORECASE)
-    found = [f for f in path.rglob("*") if wanted.fullmatch(f.name) and not f.name.startswith(".") and f.is_file()]
-    if not found:
-        raise InputError(path, f"the folder holds no {kind} files")
-    return found
+def _at(kind: Kind, place: str, nlm_source: str) -> list[Source]:
+    if kind == "mesh" and re.fullmatch(r"[0-9]{4}", place) and not Path(place).exists():
+        return [source_at(kind, nlm.find_mesh(nlm_source, int(place)))]
+    if urls.is_url(place):
+        listed = nlm.expand(place, re.compile(folders.NAMES[kind], re.IGNORECASE).fullmatch)
+        if not listed:
+            raise InputError(urls.shown(place), f"the folder holds no {kind} files")
+        return [source_at(_table_named(file.name) if kind == "semmeddb" else kind, file) for file in listed]
+    files = folders.files_of(kind, Path(place).expanduser().absolute())
+    return [_source(_table(file) if kind == "semmeddb" else kind, file) for file in files]
+
+
+def _table_named(name: str) -> SourceKind:
+    return "sentences" if "SENTENCE" in name.upper() else "entities"
 
 
 def _source(kind: SourceKind, path: Path) -> Source:
@@ -88,6 +87,7 @@ def _table(path: Path) -> SourceKind:
     return "entities"
 
 
-def _natural(path: Path) -> tuple[list[str], Path]:
+def _natural(source: Source) -> tuple[list[str], str]:
     """update-9 comes before update-10."""
-    return [piece.zfill(20) if piece.isdecimal() else piece for piece in re.split(r"([0-9]+)", path.name)], path
+    pieces = re.split(r"([0-9]+)", source.path.name)
+    return [piece.zfill(20) if piece.isdecimal() else piece for piece in pieces], source.shown

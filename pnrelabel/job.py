@@ -1,20 +1,27 @@
 """The handle of an enqueued run."""
 
+import logging
+import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from pnrelabel.db import annotations, evaluations, ledger, runs, trained
+from pnrelabel.db import evaluations, ledger, presence, recovered, runs, trained
 from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.workers.local import work_through
+from pnrelabel.tables import Progress
+from pnrelabel.workers.local import QUEUES, work_through
 from pnrelabel.workers.repeat import repeating
-from pnrelabel.workers.store import Store
+from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
 
 if TYPE_CHECKING:
     from pnrelabel.workers.broker import Broker
 
-Progress = list[dict[str, Any]]
+log = logging.getLogger(__name__)
+
 POLL_SECONDS = 0.25
+UNSERVED_SECONDS = 3
+UNSERVED = "run %d is waiting: no worker serves the %s queue; start one with `pnrelabel worker --queues %s`"
 RECOVERED_SHOWN = 5
 # What each kind of run reports, from its facts.
 REPORTED = {
@@ -28,7 +35,7 @@ REPORTED = {
 
 
 class JobError(PnrelabelError):
-    """The run failed. `job.result()` still says what it finished."""
+    """The run failed or was cancelled. `job.result()` still says what it finished."""
 
     def __init__(self, job: "Job", message: str) -> None:
         super().__init__(message)
@@ -44,7 +51,7 @@ class Job:
         self._broker = broker
 
     def state(self) -> str:
-        """`running`, `done` or `failed`."""
+        """`running`, `done`, `held` (finished, but not published), `failed` or `cancelled`."""
         with self._store.begin() as db:
             return runs.state(db, self.id)
 
@@ -53,23 +60,54 @@ class Job:
         with self._store.begin() as db:
             return ledger.progress(db, self.id)
 
-    def wait(self, on_progress: Callable[[Progress], None] | None = None) -> dict[str, Any]:
-        """Return the result, or raise JobError. Without a broker, this is what does the work."""
+    def cancel(self) -> bool:
+        """Stop the run; nothing of it is published. False if it had already ended."""
+        with self._store.begin() as db:
+            return runs.cancel(db, self.id, f"run {self.id} was cancelled")
+
+    def wait(
+        self, on_progress: Callable[[Progress], None] | None = None, *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """Return the result, or raise JobError. Without a broker, this is what does the work.
+
+        After `timeout` seconds it raises TimeoutError, and the run stays as it is. Without a broker, an item
+        that has begun is finished first.
+        """
+        deadline, due = time.monotonic() + (math.inf if timeout is None else timeout), 0.0
 
         def report() -> None:
-            if on_progress:
-                on_progress(self.progress())
+            nonlocal due
+            if on_progress and (began := time.monotonic()) >= due:
+                with riding_out(), suppress(DatabaseAwayError):
+                    on_progress(self.progress())
+                due = began + 20 * (time.monotonic() - began)  # a large run takes a while to count
 
         with repeating(report, POLL_SECONDS):
             if self._broker is None:
-                work_through(self._store, self.id)
-            while self.state() == "running":
-                time.sleep(POLL_SECONDS)
+                work_through(self._store, self.id, deadline)
+            self._await_workers(deadline)
+        due = 0.0
         report()
         result = self.result()
-        if result["state"] == "failed":
+        if result["state"] in ("failed", "cancelled"):
             raise JobError(self, result["error"])
         return result
+
+    def _await_workers(self, deadline: float) -> None:
+        said: list[str] = []
+        patience = time.monotonic() + UNSERVED_SECONDS
+        while True:
+            with riding_out(), self._store.begin() as db:
+                if runs.state(db, self.id) != "running":
+                    return
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"run {self.id} is still running")
+                if time.monotonic() > patience:
+                    before, said = said, presence.unserved(db, self.id, QUEUES)
+                    if said and said != before:
+                        log.warning(UNSERVED, self.id, " or ".join(said), ",".join(said))
+                    patience = time.monotonic() + UNSERVED_SECONDS
+            time.sleep(POLL_SECONDS / 5)
 
     def result(self) -> dict[str, Any]:
         """What the run has to report so far, as `--json` prints it."""
@@ -87,5 +125,5 @@ class Job:
                     result |= evaluations.of_run(db, run.id) or {}
                 case "run":
                     result["evaluation"] = evaluations.of_run(db, run.id)
-                    result["recovered"] = annotations.best_relabels(db, run.id, RECOVERED_SHOWN)
+                    result["recovered"] = recovered.best(db, run.id, RECOVERED_SHOWN)
         return result

@@ -1,41 +1,12 @@
-"""Read-only answers: one article, one concept, and the state of the store."""
+"""The state of the store, and of its runs."""
 
 from typing import Any
 
-from pnrelabel.db import annotations, articles, files, ledger, runs, trained, vocabularies
+from pnrelabel.db import articles, files, ledger, presence, published, runs, trained, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.errors import NotFoundError
-from pnrelabel.workers.store import Store
+from pnrelabel.workers.request import Request
 
 RUNS_SHOWN = 5
-
-
-def article(db: Connection, pmid: int) -> dict[str, Any]:
-    record = articles.record(db, pmid)
-    if record is None:
-        raise NotFoundError(f"PMID {pmid} is not in the store")
-    names = vocabularies.descriptor_names(db, record["headings"])
-    return record | {"heading_names": names, "labels": annotations.of_article(db, pmid)}
-
-
-def concept(store: Store, typed: str, limit: int) -> dict[str, Any]:
-    with store.begin() as db:
-        year, vocabulary_id = vocabularies.choose(db, annotations.published_year(db))
-        found = store.lookup(vocabulary_id).concept(typed)
-        rows = annotations.of_concept(db, found.ui, limit)
-    host = store.vocabulary(vocabulary_id).holders[found.ui]
-    return {
-        "concept_ui": found.ui,
-        "name": found.name,
-        "mesh_year": year,
-        "descriptor_ui": host.ui,
-        "descriptor": host.name,
-        "scope_note": found.scope_note,
-        "terms": [term.text for term in found.terms],
-        "subordinate_concepts": {c.ui: c.name for c in host.concepts if c.subordinate and found.preferred},
-        "counts": {row["source"]: row.pop("total") for row in rows},
-        "articles": rows,
-    }
 
 
 def models(db: Connection) -> list[dict[str, Any]]:
@@ -52,18 +23,43 @@ def models(db: Connection) -> list[dict[str, Any]]:
 
 
 def status(db: Connection) -> dict[str, Any]:
-    recent = runs.recent(db, RUNS_SHOWN)
-    for run in recent:
-        if run["state"] == "running":
-            run["stages"] = ledger.progress(db, run["id"])
-            run["stage_seconds_left"] = _seconds_left(run["stages"])
     return {
         "articles": articles.total(db),
         "mesh_years": list(vocabularies.by_year(db)),
         "files": {kind: len(names) for kind, names in files.names(db).items()},
         "models": [model.name for model in trained.models(db)],
-        "labels": annotations.published_counts(db),
-        "runs": recent,
+        "labels": published.counts(db),
+        "workers": presence.workers(db),
+        "runs": recent_runs(db, RUNS_SHOWN),
+    }
+
+
+def recent_runs(db: Connection, limit: int) -> list[dict[str, Any]]:
+    recent = runs.recent(db, limit)
+    for run in recent:
+        if run["state"] == "running":
+            run["stages"] = ledger.progress(db, run["id"])
+            run["stage_seconds_left"] = _seconds_left(run["stages"])
+    return recent
+
+
+def record(db: Connection, run_id: int) -> dict[str, Any]:
+    """What a run was made from, and how it went."""
+    run = runs.get(db, run_id)
+    request = Request.model_validate(run.request)
+    return {
+        "id": run.id,
+        "kind": run.kind,
+        "state": run.state,
+        "error": run.error,
+        "scheduled": run.version is not None,
+        "published": run.published,
+        **{key: run.facts.get(key) or None for key in ("mesh_year", "model", "threshold", "labels")},
+        "given": [source.shown for source in request.sources],
+        "sources": files.names(db, run.id),
+        "settings": request.model_dump(mode="json", exclude={"sources"}),
+        "stages": ledger.progress(db, run.id),
+        "failed_items": ledger.failed(db, run.id),
     }
 
 

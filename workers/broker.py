@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -47,7 +46,7 @@ class Broker:
 
     def lengths(self) -> dict[str, int]:
         with _reaching():
-            return {queue: cast(int, self._redis.llen(queue)) for queue in QUEUES}
+            return {queue: self._redis.llen(queue) for queue in QUEUES}
 
     def _send(self, items: list[tuple[int, str]]) -> None:
         with _reaching():

@@ -18,10 +18,10 @@ QUEUES = (*SHARED_QUEUES, "gpu")
 LINGER_SECONDS = 15  # a helper's next stage may come soon, and a new one would load the vocabulary again
 
 
-def work_through(store: Store, run_id: int) -> None:
+def work_through(store: Store, run_id: int, deadline: float) -> None:
     helpers: list[subprocess.Popen[str]] = []
     try:
-        while True:
+        while time.monotonic() < deadline:
             ready, shared = [], []
             with riding_out(), store.autocommit() as db:
                 if runs.state(db, run_id) != "running":

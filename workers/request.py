@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-import re
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from pnrelabel.ingest.listing import Remote
+from pnrelabel.ingest.urls import is_url, shown
 from pnrelabel.models.holding import Limits
 from pnrelabel.models.recipe import Recipe
 
@@ -20,10 +21,6 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(to_jsonable_python(parts), sort_keys=True).encode()).hexdigest()
 
 
-def without_login(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", url, count=1)
-
-
 class Source(BaseModel):
     kind: SourceKind
     path: Path  # of a URL, only the file's name
@@ -32,7 +29,13 @@ class Source(BaseModel):
 
     @property
     def shown(self) -> str:
-        return without_login(self.url) if self.url else str(self.path)
+        return shown(self.url or str(self.path))
+
+
+def source_at(kind: SourceKind, file: Remote) -> Source:
+    if is_url(file.location):
+        return Source(kind=kind, path=Path(file.name), stamp=file.stamp, url=file.location)
+    return Source(kind=kind, path=Path(file.location), stamp=file.stamp)
 
 
 class Entry(BaseModel):

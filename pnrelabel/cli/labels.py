@@ -1,12 +1,13 @@
-"""export, report and show."""
+"""show."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
+from pnrelabel.cli.results import Blocks, counted
 from pnrelabel.cli.session import answer
+from pnrelabel.tables import Result, Table
 
 commands = Typer()
 show = Typer(
@@ -16,25 +17,12 @@ show = Typer(
     no_args_is_help=True,
 )
 commands.add_typer(show)
-Out = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
-
-
-@commands.command(epilog="Example: pnrelabel export --out labels.tsv")
-def export(out: Out, run: options.Run = None, as_json: options.Json = False) -> None:
-    """Write the published labels, or one run's, as TSV."""
-    answer("written", as_json, lambda client: {"rows": client.export(out, run=run)}, out=str(out))
-
-
-@commands.command(epilog="Example: pnrelabel report --out report.html")
-def report(out: Out, run: options.Run = None, as_json: options.Json = False) -> None:
-    """Write a run's report: by default, the last published run's."""
-    answer("written", as_json, lambda client: client.report(out, run=run), out=str(out))
 
 
 @show.command(epilog="Example: pnrelabel show article 31452104")
 def article(pmid: Annotated[int, Argument(min=1, max=2**31 - 1)], as_json: options.Json = False) -> None:
     """Show a citation, its headings and its labels."""
-    answer("article", as_json, lambda client: client.show_article(pmid))
+    answer(_article, as_json, lambda client: client.show_article(pmid))
 
 
 @show.command(epilog='Example: pnrelabel show concept "Early Onset Alzheimer Disease"')
@@ -44,4 +32,25 @@ def concept(
     as_json: options.Json = False,
 ) -> None:
     """Show a concept and its articles."""
-    answer("concept", as_json, lambda client: client.show_concept(name, limit=limit))
+    answer(_concept, as_json, lambda client: client.show_concept(name, limit=limit))
+
+
+def _score(row: Result) -> str:
+    return "" if row["score"] is None else f"{row['score']:.2f}"
+
+
+def _article(result: Result) -> Blocks:
+    yield f"PMID {result['pmid']} ({result['year'] or 'no year'}): {result['title']}\n\n{result['abstract']}\n"
+    yield f"Headings: {'; '.join(result['heading_names'].get(ui, ui) for ui in result['headings']) or 'none'}"
+    rows = [[r["concept"], r["concept_ui"], r["source"], r["reason"], _score(r)] for r in result["labels"]]
+    yield Table("Labels", ["concept", "id", "source", "reason", "score"], rows, 4) if rows else "Labels: none"
+
+
+def _concept(result: Result) -> Blocks:
+    yield f"{result['name']} ({result['concept_ui']}), in {result['descriptor']} ({result['descriptor_ui']})"
+    yield from filter(None, [result["scope_note"]])
+    yield f"Terms: {'; '.join(result['terms'])}"
+    yield f"Labels: {counted(result['counts'])}"
+    yield Table("Its subordinate concepts", ["id", "name"], list(result["subordinate_concepts"].items()), 2)
+    rows = [[str(r["pmid"]), r["title"], r["source"], r["reason"], _score(r)] for r in result["articles"]]
+    yield Table("Articles", ["PMID", "title", "source", "reason", "score"], rows, 4)

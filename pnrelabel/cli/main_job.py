@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from pnrelabel.cli import options
+from pnrelabel.cli import options, results
 from pnrelabel.cli.session import answer
 from pnrelabel.models.errors import UsageError
+from pnrelabel.tables import Result
 
 if TYPE_CHECKING:
     from pnrelabel.client import Client
 
 commands = Typer()
+REAL_RUN = "pnrelabel run --mesh desc2026.xml --medline baseline/ --out out"
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for labels.tsv and report.html.")]
 
 
@@ -22,18 +24,18 @@ def demo(out: Out = Path("pnrelabel-demo"), as_json: options.Json = False) -> No
 
     It uses a store of its own, and leaves yours as it is.
     """
-    answer("demo", as_json, lambda client: client.demo(out), out=str(out))
+    answer(_demo, as_json, lambda client: client.demo(out), out=str(out))
 
 
-@commands.command(epilog="Example: pnrelabel run --mesh desc2026.xml --medline baseline/ --out out")
+@commands.command(epilog=f"Example: {REAL_RUN}")
 def run(
-    mesh: Annotated[Path, Option(metavar="FILE", help="MeSH's descriptor file.")],
-    medline: Annotated[list[Path], Option(metavar="PATH", help="A PubMed XML file or a folder. Can be repeated.")],
+    mesh: Annotated[str, Option(metavar="FILE", help="MeSH's descriptor file, its URL, or a year to download.")],
+    medline: Annotated[
+        list[str], Option(metavar="PATH", help="A file of citations, a folder or a URL. Can be repeated.")
+    ],
     out: Out,
-    umls: Annotated[Path | None, Option(metavar="FILE", help="MRCONSO.RRF, which SemMedDB needs.")] = None,
-    semmeddb: Annotated[
-        list[Path] | None, Option(metavar="PATH", help="ENTITY, and SENTENCE. Can be repeated.")
-    ] = None,
+    umls: Annotated[str | None, Option(metavar="FILE", help="MRCONSO.RRF, which SemMedDB needs.")] = None,
+    semmeddb: Annotated[list[str] | None, Option(metavar="PATH", help="ENTITY, and SENTENCE. Can be repeated.")] = None,
     concepts: options.Concepts = None,
     descriptors: options.Descriptors = None,
     backbone: options.Backbone = None,
@@ -44,12 +46,13 @@ def run(
     threshold: options.Threshold = None,
     preset: options.Preset = None,
     settings: options.Set = None,
+    fresh: options.Fresh = False,
     detach: options.Detach = False,
     as_json: options.Json = False,
 ) -> None:
     """Ingest, train, relabel, evaluate, and write the labels and a report.
 
-    With --model it does not train. Run again, it goes on where it stopped and reuses what is unchanged.
+    With --model it does not train. Run again, it goes on where it stopped, or labels only what is new.
     """
 
     def act(client: "Client") -> object:
@@ -67,7 +70,13 @@ def run(
             weak_only=weak_only,
             recipe=recipe,
             changes=options.changes(settings, backbone=backbone, as_of=as_of, threshold=threshold, preset=preset),
+            fresh=fresh,
             detach=detach,
         )
 
-    answer("run", as_json, act, out=str(out))
+    answer(results.outcome, as_json, act, out=str(out))
+
+
+def _demo(result: Result) -> results.Blocks:
+    yield from results.outcome(result)
+    yield f"\n{result['notice']}\nFor real data:\n  {REAL_RUN}"

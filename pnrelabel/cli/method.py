@@ -1,22 +1,23 @@
-"""dataset, train, models, relabel and evaluate."""
+"""dataset, train, relabel and evaluate."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option, Typer
+from typer import Option, Typer
 
-from pnrelabel.cli import options
+from pnrelabel.cli import options, results
+from pnrelabel.cli.progress import STAGES
 from pnrelabel.cli.session import answer
 from pnrelabel.models.errors import UsageError
+from pnrelabel.tables import Result, Table
 
 if TYPE_CHECKING:
     from pnrelabel.client import Client
 
 commands = Typer()
-models = Typer(name="models", epilog="Example: pnrelabel models list")
-commands.add_typer(models)
-Name = Annotated[str | None, Option(help="The model's name. By default its recipe and a hash.")]
 
 
 @commands.command(epilog="Example: pnrelabel dataset --recipe paper --as-of 2005")
@@ -38,7 +39,7 @@ def dataset(
         changes = options.changes(settings, as_of=as_of)
         return client.dataset(recipe=str(recipe), changes=changes, exclude=exclude, mesh_year=mesh_year, detach=detach)
 
-    answer("dataset", as_json, act)
+    answer(results.outcome, as_json, act)
 
 
 @commands.command(epilog="Example: pnrelabel train --backbone cross-encoder/ms-marco-MiniLM-L6-v2")
@@ -47,7 +48,7 @@ def train(
     backbone: options.Backbone = None,
     as_of: options.AsOf = None,
     exclude: options.Exclude = None,
-    name: Name = None,
+    name: options.Name = None,
     settings: options.Set = None,
     mesh_year: options.MeshYear = None,
     detach: options.Detach = False,
@@ -64,7 +65,7 @@ def train(
             recipe=str(recipe), changes=changes, exclude=exclude, name=name, mesh_year=mesh_year, detach=detach
         )
 
-    answer("train", as_json, act)
+    answer(results.outcome, as_json, act)
 
 
 @commands.command(epilog='Example: pnrelabel relabel --descriptor "Alzheimer Disease"')
@@ -79,16 +80,20 @@ def relabel(
     preset: options.Preset = None,
     settings: options.Set = None,
     mesh_year: options.MeshYear = None,
+    fresh: options.Fresh = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say how many pairs, how long and how much disk.")] = False,
     detach: options.Detach = False,
     as_json: options.Json = False,
 ) -> None:
     """Label the corpus, and publish the labels.
 
     By default it takes every subordinate concept, and the newest model with its settings.
+    After an earlier run with the same MeSH, model and settings, it labels only new and revised articles.
     """
 
     def act(client: "Client") -> object:
-        return client.relabel(
+        start: Callable[..., object] = client.estimate if dry_run else partial(client.relabel, detach=detach)
+        return start(
             concepts=concepts,
             descriptors=descriptors or (),
             base=base.value,
@@ -97,10 +102,31 @@ def relabel(
             recipe=recipe,
             changes=options.changes(settings, threshold=threshold, preset=preset),
             mesh_year=mesh_year,
-            detach=detach,
+            fresh=fresh,
         )
 
-    answer("relabel", as_json, act)
+    answer(_estimate if dry_run else results.outcome, as_json, act)
+
+
+def _estimate(result: Result) -> results.Blocks:
+    rows = [[STAGES[s["kind"]], s["basis"], f"{s['amount']:,}", _duration(s["seconds"])] for s in result["stages"]]
+    yield Table("Estimate", ["stage", "timed by", "articles or pairs", "one process"], rows, 2)
+    yield (
+        f"\n{result['concepts']:,} concepts have about {result['pairs']:,} new candidate pairs, of which the encoder "
+        f"reads about {result['pairs_to_score']:,}, less those that it has a score for.\n"
+        f"That takes about {_duration(result['seconds'])} on {result['cores']} cores and one device, "
+        f"and {result['disk_bytes'] / 1e6:,.0f} MB of disk."
+    )
+
+
+def _duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.1f} h"
+    )
 
 
 @commands.command(epilog="Example: pnrelabel evaluate --base alo3 --report report.html")
@@ -157,7 +183,7 @@ def evaluate(
             client.report(report, run=job.id)
         return result
 
-    answer("evaluate_in_full" if full else "evaluate", as_json, act)
+    answer(results.measures_in_full if full else results.measures, as_json, act)
 
 
 def _years(typed: str, client: "Client") -> list[int]:
@@ -165,30 +191,3 @@ def _years(typed: str, client: "Client") -> list[int]:
         raise UsageError(f"--promoted takes years such as 2020,2022 or 2006-2020, not {typed!r}")
     years = [int(year) for year in re.findall(r"[0-9]+", typed)]
     return years + [year for year in client.mesh_years() if "-" in typed and years[0] < year < years[1]]
-
-
-@models.callback(invoke_without_command=True)
-def _models(context: Context, as_json: options.Json = False) -> None:
-    """List, import and export trained models."""
-    if context.invoked_subcommand is None:
-        list_models(as_json)
-
-
-@models.command("list", epilog="Example: pnrelabel models list")
-def list_models(as_json: options.Json = False) -> None:
-    """List the models. The first is used by default."""
-    answer("models", as_json, lambda client: {"models": client.models()})
-
-
-@models.command("export", epilog="Example: pnrelabel models export default-1a2b3c4d my-model")
-def export_model(name: str, folder: Path, as_json: options.Json = False) -> None:
-    """Write a model as a transformers folder."""
-    answer("written", as_json, lambda client: client.export_model(name, folder), out=str(folder))
-
-
-@models.command("import", epilog="Example: pnrelabel models import my-model")
-def import_model(
-    folder: Annotated[Path, Argument(help="An exported model.")], name: Name = None, as_json: options.Json = False
-) -> None:
-    """Add an exported model to the store."""
-    answer("imported", as_json, lambda client: {"model": client.import_model(folder, name=name)})

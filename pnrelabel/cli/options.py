@@ -29,6 +29,7 @@ Exclude = Annotated[Path | None, Option(metavar="FILE", help="Descriptors to kee
 Backbone = Annotated[
     str | None, Option(metavar="NAME", help="The model to fine-tune: a Hugging Face name or a folder. [PubMedBERT]")
 ]
+Name = Annotated[str | None, Option(help="The model's name. By default its recipe and a hash.")]
 Model = Annotated[str | None, Option(metavar="NAME", help="A trained model, or the folder of an exported one.")]
 WeakOnly = Annotated[bool, Option("--weak-only", help="Use no relabeler, and so no model.")]
 Threshold = Annotated[float | None, Option(help="Relabel above this probability. By default the model's own.")]
@@ -38,7 +39,9 @@ Descriptors = Annotated[
     list[str] | None,
     Option("--descriptor", metavar="UI", help="Label only this descriptor's concepts: id or name. Can be repeated."),
 ]
-Run = Annotated[int | None, Option(metavar="ID", min=1, help="A run, as `status` numbers them.")]
+OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
+Fresh = Annotated[bool, Option("--fresh", help="Start over, and do not add to an earlier run's labels.")]
+Run = Annotated[int | None, Option(metavar="ID", min=1, help="A run, as `runs` numbers them.")]
 
 SETTINGS = {
     "as_of": "dataset.as_of",

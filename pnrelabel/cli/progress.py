@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pnrelabel.job import Progress
+from pnrelabel.tables import Progress
 
 STAGES = {
     "mesh": "Load MeSH",
@@ -15,6 +15,7 @@ STAGES = {
     "umls": "Load UMLS",
     "sentences": "Load sentences",
     "entities": "Load SemMedDB",
+    "retire": "Remove vanished citations",
     "fetch": "Fetch models",
     "count": "Count headings",
     "match": "Match terms",
@@ -25,7 +26,8 @@ STAGES = {
     "calibrate": "Calibrate",
     "dbm": "Train DBM",
     "survey": "Find candidates",
-    "label": "Label",
+    "label": "Screen",
+    "score": "Score",
     "evaluate": "Evaluate",
 }
 SECONDS_BETWEEN_LINES = 30

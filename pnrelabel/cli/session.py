@@ -2,21 +2,25 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from pnrelabel.cli import results
 from pnrelabel.models.errors import PnrelabelError, UsageError
+from pnrelabel.tables import Table
 
 if TYPE_CHECKING:
     from pnrelabel.client import Client
 
 Result = dict[str, Any]
+View = Callable[[Result], Iterable[str | Table]]
+UNFINISHED = ("running", "failed", "cancelled")
 
 
-def answer(view: str, as_json: bool, act: Callable[["Client"], Any], **more: object) -> None:
-    """`act` returns a Job, a dictionary or nothing; `more` is added to that. `view` says how `terminal` shows it."""
+def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: object) -> None:
+    """`act` returns a Job, a dictionary or nothing; `more` is added to that. `view` says how to show it."""
     from sqlalchemy.exc import OperationalError
 
     from pnrelabel.cli.progress import progress_display
@@ -44,7 +48,7 @@ def answer(view: str, as_json: bool, act: Callable[["Client"], Any], **more: obj
     elif result is not None:
         from pnrelabel.cli import terminal
 
-        terminal.show(view, result)
+        terminal.show((results.outcome if "run" in result and result.get("state") in UNFINISHED else view)(result))
     if note := result and (result.get("test") or result).get("problem"):
         print(f"note: {note}", file=sys.stderr)
     if problem:

@@ -46,7 +46,8 @@ def test_an_item_whose_holder_has_gone_is_free_before_its_lease_ends(store, item
 
 
 def test_a_holder_that_wakes_after_its_lease_commits_nothing(store, item_id):
-    sleeper = Task(store, claim(store, item_id, seconds=-1))
+    with store.begin() as db:
+        sleeper = Task(store, ledger.claim(db, item_id, -1), db)
     assert claim(store, item_id)
     with pytest.raises(ledger.LeaseLostError), sleeper.finish() as db:
         execute(db, "INSERT INTO analyses (signature) VALUES ('late')")
@@ -100,13 +101,13 @@ def test_the_same_request_joins_its_unfinished_run_until_the_corpus_changes(stor
         assert pipeline.enqueue(db, "relabel", Request(weak_only=True)) != first
         runs.advance(db, first, 3, {"corpus": "as it was"})
         assert pipeline.enqueue(db, "relabel", Request()) != first
-        assert runs.state(db, first) == "failed"
+        assert runs.state(db, first) == "cancelled"
 
 
 def test_a_message_is_sent_again_only_when_its_queue_is_empty(store, item_id):
     def send(empty, after):
         with store.begin() as db:
-            return ledger.to_send(db, empty, after)
+            return ledger.lost(db, empty, after)
 
     assert send([], 60) == [(item_id, "cpu")]
     time.sleep(0.01)

@@ -30,7 +30,7 @@ def scored(trained_settings):
     def count(job):
         engine = open_engine(trained_settings["database_url"])
         with engine.begin() as db:
-            total = sum(result["pairs_scored"] for result in ledger.results(db, job.id, "label"))
+            total = sum(result["pairs_scored"] for result in ledger.results(db, job.id, "score"))
         engine.dispose()
         return total
 
@@ -55,7 +55,7 @@ def test_a_run_gives_sorted_unique_rows_of_both_sources_and_zero_shot_measures(f
 
 def test_running_again_reuses_everything(trained, finished_run, tiny_changes, scored, tmp_path):
     job = trained.run(sample.MESH, sample.CITATIONS, tmp_path, changes=tiny_changes)
-    assert {stage["kind"] for stage in job.progress()} == {"mesh", "medline", "survey", "label", "evaluate"}
+    assert {stage["kind"] for stage in job.progress()} == {"mesh", "medline", "evaluate"}
     assert scored(job) == 0
     assert (tmp_path / "labels.tsv").read_text() == (finished_run[1] / "labels.tsv").read_text()
 
@@ -66,7 +66,8 @@ def test_a_new_threshold_needs_no_new_scoring_and_never_removes_a_weak_label(tra
         job = trained.relabel(changes={"decision.threshold": threshold})
         assert scored(job) == 0
         found[threshold] = Counter(row[2] for row in exported(trained))
-    assert found == {0: {"co": 25, "relabel": job.result()["labels"]["scored"]}, 1: {"co": 25}}
+    assert found[0]["co"] == 25 < found[0].total()
+    assert found[1] == {"co": 25}
 
 
 def test_only_a_changed_text_is_scored_again(trained, scored, tmp_path):
@@ -81,7 +82,7 @@ def test_only_a_changed_text_is_scored_again(trained, scored, tmp_path):
 def test_cutting_descriptors_into_small_items_changes_no_label(trained, trained_settings, exported):
     whole = exported(trained)
     with Client(**trained_settings, item_pairs=20) as client:
-        assert {stage["kind"]: stage["items"] for stage in client.relabel().progress()}["label"] > 8
+        assert {stage["kind"]: stage["items"] for stage in client.relabel(fresh=True).progress()}["label"] > 8
     assert exported(trained) == whole
 
 

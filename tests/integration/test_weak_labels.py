@@ -115,6 +115,7 @@ def test_an_article_that_is_revised_in_mid_run_waits_for_the_next_run(zed, load,
     load(citation(1, "Zed fever.", ZED.ui), citation(2, "Zed fever.", ZED.ui))
     real = label.label
     monkeypatch.setattr(label, "label", lambda task: (load(citation(2, "Zed fever again.", ZED.ui)), real(task)))
-    assert zed.relabel(weak_only=True).result()["labels"]["candidates"] == 1
+    zed.relabel(weak_only=True)
+    assert pmids(exported(zed)) == [1]
     zed.relabel(weak_only=True)
     assert pmids(exported(zed)) == [1, 2]

@@ -85,7 +85,9 @@ def _label_together(task: Task, pieces: list[Piece], found: Found) -> None:
 def _profiles(
     screen: Screen, piece: Piece, stored: dict[int, bytes | list[int] | None], loaded: Candidates, found: Found
 ) -> list[Profile]:
-    ready = {pool.id: Profile.from_bytes(data) for pool in piece.relabelled if isinstance(data := stored[pool.id], bytes)}
+    ready = {
+        pool.id: Profile.from_bytes(data) for pool in piece.relabelled if isinstance(data := stored[pool.id], bytes)
+    }
     if unmade := [pool for pool in piece.relabelled if pool.id not in ready]:
         sample = loaded.rows(stored[unmade[0].id] or ()) or loaded.rows(piece.pmids)  # if it has all been revised
         for pool, profile in zip(unmade, screen.profiles([pool.target.label for pool in unmade], sample), strict=True):

@@ -30,7 +30,7 @@ def open_scorer(settings: Settings, source: str | Path, max_tokens: int) -> Scor
     return Scorer(source, device, max_tokens, precision=settings.precision, token_budget=settings.token_budget)
 
 
-def _embedder(store: Store, embedding: tuple[str, int]) -> Embedder:
+def load_embedder(store: Store, embedding: tuple[str, int]) -> Embedder:
     reference, tokens = embedding
 
     def load() -> Embedder:
@@ -44,7 +44,7 @@ def fetch_models(task: Task) -> None:
     """So that a wrong name fails the run now, and not after hours of preparation."""
     load_encoder(task, task.recipe.train.backbone, task.recipe.train)
     if embedding := task.recipe.screen.embedding:
-        _embedder(task.store, embedding)
+        load_embedder(task.store, embedding)
     with task.finish():
         pass
 
@@ -57,7 +57,7 @@ def embed(task: Task) -> None:
         batch = articles.load(
             db, embeddings.missing(db, embedding_id, task.facts.embedded_headings, task.payload["part"])
         )
-    vectors = _embedder(task.store, task.facts.embedder).embed([article.text for article in batch.articles])
+    vectors = load_embedder(task.store, task.facts.embedder).embed([article.text for article in batch.articles])
     task.result["articles_embedded"] = len(vectors)
     with task.finish() as db:
         embeddings.save(db, embedding_id, batch, vectors)
@@ -71,7 +71,7 @@ def embed_names(task: Task) -> None:
     with task.store.begin() as db:
         known = embeddings.known_names(db, embedding_id)
     names = sorted(vocabulary.names - known)
-    vectors = _embedder(task.store, task.facts.embedder).embed(names)
+    vectors = load_embedder(task.store, task.facts.embedder).embed(names)
     task.result["names_embedded"] = len(names)
     with task.finish() as db:
         embeddings.save_names(db, embedding_id, names, vectors)

@@ -1,7 +1,7 @@
 """Remove the citations that a complete new baseline no longer has. NLM sends no deletion for them."""
 
 from pnrelabel.db import citations, files
-from pnrelabel.ingest.medline import Citation
+from pnrelabel.ingest.citation import Citation
 from pnrelabel.workers.task import Task
 
 
@@ -10,6 +10,6 @@ def retire(task: Task) -> None:
     with task.finish() as db:
         file = files.register(db, task.payload["file_id"], "baseline", task.item.key, str(series))
         if not file.loaded:
-            gone = [Citation(*row, deleted=True) for row in citations.from_files_before(db, series)]
+            gone = [Citation(pmid, version, deleted=True) for pmid, version in citations.from_files_before(db, series)]
             task.result["deletions"] = citations.merge(db, file.id, series, gone)
             files.mark_loaded(db, file.id, task.result)

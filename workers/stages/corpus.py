@@ -42,7 +42,9 @@ def embed(task: Task, db: Connection, embedder: tuple[str, int], hosts: Iterable
     facts.embedding_id = analyses.find(db, f"embedding by {embedder[0]}, {embedder[1]} tokens")
     facts.embedded_headings = sorted(family) if len(family) <= MOST_HEADINGS else None
     parts = embeddings.incomplete_parts(db, facts.embedding_id, facts.embedded_headings)
-    work = [ledger.Work("embed", f"{task.item.key}.{part}", {"part": part}, "gpu", size) for part, size in parts.items()]
+    work = [
+        ledger.Work("embed", f"{task.item.key}.{part}", {"part": part}, "gpu", size) for part, size in parts.items()
+    ]
     if not analyses.is_marked(db, facts.embedding_id, facts.vocabulary_id):
         work.insert(0, ledger.Work("names", task.item.key, queue="gpu"))
     return work

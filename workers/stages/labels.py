@@ -44,14 +44,16 @@ def survey(task: Task, db: Connection) -> Iterator[ledger.Work]:
         siblings[pool.since, tuple(pool.hosts), pool.gold or ""].append(pool)
     sized = []
     for _, group in sorted(siblings.items()):
-        if (articles := _candidates_expected(task, db, group)) is not None:
-            sized.append((([pool.id for pool in group], articles * len(group)), (LABEL_OVERHEAD + articles) * len(group)))
+        if (articles := candidates_expected(task, db, group)) is not None:
+            sized.append(
+                (([pool.id for pool in group], articles * len(group)), (LABEL_OVERHEAD + articles) * len(group))
+            )
     for number, some in enumerate(pack(sized, task.store.settings.item_pairs)):
         payload = {"descriptors": [ids for ids, _ in some]}
         yield ledger.Work("survey", str(number), payload, size=sum(pairs for _, pairs in some))
 
 
-def _candidates_expected(task: Task, db: Connection, group: list[pools.Pool]) -> int | None:
+def candidates_expected(task: Task, db: Connection, group: list[pools.Pool]) -> int | None:
     """Roughly. None if there is certain to be none."""
     first, sizes = group[0], heading_counts(task, db)
     if first.since:

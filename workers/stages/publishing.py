@@ -41,10 +41,16 @@ def _doubts(task: Task, db: Connection, limits: holding.Limits) -> list[str]:
     sizes = heading_counts(task, db)
     before = {pool.concept_ui: holding.Count(pool.labels, pool.host_articles) for pool in published.pools(db)}
     counts = [
-        (f"{row['concept']} ({ui})", before[ui], holding.Count(row["weak"] + row["relabels"], sizes[row["descriptor_ui"]]))
+        (
+            f"{row['concept']} ({ui})",
+            before[ui],
+            holding.Count(row["weak"] + row["relabels"], sizes[row["descriptor_ui"]]),
+        )
         for row in pools.counts(db, task.run.id)
         if (ui := row["concept_ui"]) in before
     ]
     measured = evaluations.latest_published(db), evaluations.of_run(db, task.run.id)
-    old, new = (evaluation and evaluation["methods"][-1]["micro_f1"] for evaluation in measured)
-    return holding.doubts(old, new, counts, limits)
+    old, new = (evaluation["methods"][-1]["micro_f1"] if evaluation else None for evaluation in measured)
+    # Someone has to look at a run that was held back or rolled back, however the next one turns out.
+    waiting = runs.find(db, "state = 'held' AND version IS NOT NULL AND id > :id", id=task.facts.previous_run or 0)
+    return holding.doubts(old, new, counts, limits) or ([f"run {waiting.id} is still held back"] if waiting else [])

@@ -1,0 +1,33 @@
+"""ingest."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from pnrelabel.cli import options, results
+from pnrelabel.cli.session import answer
+
+commands = Typer()
+
+
+class Kind(StrEnum):
+    mesh = "mesh"
+    medline = "medline"
+    umls = "umls"
+    semmeddb = "semmeddb"
+    predictions = "predictions"
+
+
+@commands.command(epilog="Example: pnrelabel ingest medline baseline/ updatefiles/")
+def ingest(
+    kind: Annotated[Kind, Argument(case_sensitive=False, help="What the files hold.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or URLs. For MeSH, also a year.")],
+    detach: options.Detach = False,
+    as_json: options.Json = False,
+) -> None:
+    """Load MeSH, citations, UMLS, SemMedDB or your own weak labels.
+
+    A file that is already loaded changes nothing. A bad file is refused, and the others still load.
+    """
+    answer(results.outcome, as_json, lambda client: client.ingest(kind.value, paths, detach=detach))

@@ -1,0 +1,20 @@
+"""Run and check the services."""
+
+from collections.abc import Sequence
+
+from pnrelabel.client.session import Session
+from pnrelabel.models.errors import UsageError
+from pnrelabel.workers.local import QUEUES
+
+
+class Operations(Session):
+    def worker(self, *, queues: Sequence[str] = QUEUES, concurrency: int | None = None) -> None:
+        """Run items until the process is told to stop. A worker on the `gpu` queue takes one at a time."""
+        from pnrelabel.workers.worker import serve
+
+        if not queues or not set(queues) <= set(QUEUES):
+            raise UsageError(f"the queues are {', '.join(QUEUES)}, not {', '.join(queues)}")
+        if self.settings.broker_url is None:
+            raise UsageError("a worker needs PNRELABEL_BROKER_URL; without it, each command does its own work")
+        processes = concurrency or (1 if "gpu" in queues else self.settings.processes)
+        serve(self._store, self.settings.broker_url.get_secret_value(), queues, processes)
