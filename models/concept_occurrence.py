@@ -8,7 +8,7 @@ from itertools import accumulate
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from pnrelabel.models.vocabulary import Concept, Term
-from pnrelabel.models.words import Memo, chunk_memo, normal, words
+from pnrelabel.models.words import Memo, chunk_memo, normal, spellings, words
 
 VERSION = 1  # raise it when the same text and terms can give other matches
 
@@ -34,11 +34,7 @@ class Matcher:
     def __init__(self, concepts: Iterable[Concept], groups: Callable[[str], Iterable[str]] = lambda ui: (ui,)) -> None:
         """`groups` gives the names by which `find` can be asked for a concept."""
         codes: dict[str, str] = {}
-
-        def learn(chunk: str) -> str:
-            return "".join([codes.setdefault(normal(w), chr(FIRST_CODE + len(codes))) for w, _, _ in words(chunk)])
-
-        coded = chunk_memo(learn).__getitem__
+        coded = _coder(lambda word: codes.setdefault(normal(word), chr(FIRST_CODE + len(codes))))
         self._written: dict[str, tuple[Form, ...]] = {}
         self._derived: dict[str, tuple[Form, ...]] = {}
         for concept in concepts:
@@ -48,17 +44,17 @@ class Matcher:
                     forms[key] = (*forms.get(key, ()), (concept.ui, text, tag))
         self._keys = list(self._written | self._derived)
         self._automaton = AhoCorasick(self._keys, store_patterns=False, implementation=Implementation.ContiguousNFA)
-        self._coded = chunk_memo(lambda chunk: "".join([codes.get(normal(w), UNKNOWN) for w, _, _ in words(chunk)]))
+        self._coded = _coder(lambda word: codes.get(normal(word), UNKNOWN))
         self._groups = groups
         # Most terms are never met, so all else about them waits until they are.
-        self._concepts = Memo[int, set[str]](lambda pattern: {ui for ui, _, _ in self._forms(pattern)})
+        self._concepts = Memo[int, tuple[str, ...]](lambda pattern: tuple({form[0] for form in self._forms(pattern)}))
         self._pattern_groups = Memo(self._groups_of)
         self._named = Memo(self._concepts_named, 200_000)
 
     def find(self, text: str, among: Set[str] | None = None) -> dict[str, Span]:
         """Concept UI -> its first span in `text`. `among` only keeps some groups, but saves most of the work."""
         chunks = text.split(" ")
-        coded = list(map(self._coded.__getitem__, chunks))
+        coded = list(map(self._coded, chunks))
         wanted = hits = self._automaton.find_matches_as_indexes("".join(coded), overlapping=True)
         if among is not None:
             outside, groups = among.isdisjoint, self._pattern_groups
@@ -81,7 +77,7 @@ class Matcher:
                 for ui in self._meant(pattern, text, span):
                     if among is None or not among.isdisjoint(self._groups(ui)):
                         found.setdefault(ui, span)
-                if found.keys() >= self._concepts[pattern]:
+                if all(map(found.__contains__, self._concepts[pattern])):
                     settled.add(pattern)
         return found
 
@@ -110,6 +106,12 @@ class Matcher:
         return [*written, *(form for form in derived if form[0] in owners)]
 
 
+def _coder(code: Callable[[str], str]) -> Callable[[str], str]:
+    """From a chunk of text to one character for each of its words."""
+    remembered = Memo(code).__getitem__
+    return chunk_memo(lambda chunk: "".join(map(remembered, spellings(chunk)))).__getitem__
+
+
 _chunk_spans = Memo[str, tuple[Span, ...]](lambda chunk: tuple([word[1:] for word in words(chunk)]), 200_000)
 
 
@@ -127,8 +129,10 @@ class _Places:
 
     def _word(self, number: int) -> Span:
         chunk = bisect_right(self._words, number) - 1
-        start, end = _chunk_spans[self._chunks[chunk]][number - self._words[chunk]]
-        offset = self._characters[chunk] + chunk
+        text, offset = self._chunks[chunk], self._characters[chunk] + chunk
+        if text.isascii() and text.isalpha() and self._words[chunk + 1] - self._words[chunk] == 1:
+            return offset, offset + len(text)
+        start, end = _chunk_spans[text][number - self._words[chunk]]
         return offset + start, offset + end
 
 
@@ -154,11 +158,11 @@ def _joined(text: str, at: int) -> bool:
 def _fits(term: str, tag: str | None, used: str, shouting: bool) -> bool:
     if used == term:
         return True
-    if any(mark.search(used) and not mark.search(term) for mark in (SENTENCE_END, COMMA)):
+    if not used.isalpha() and any(mark.search(used) and not mark.search(term) for mark in (SENTENCE_END, COMMA)):
         return False
     if tag == "TRD" and used.islower() and not term.islower():
         return False
-    expected, seen = ([word for word, _, _ in words(text)] for text in (term, used))
+    expected, seen = spellings(term), spellings(used)
     if len(expected) > 1:
         # The other words leave little doubt, so "Bcl-2" may stand for "BCL-2". But "cat scan" is not "CAT Scan".
         return not any(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import chain, pairwise
 from zlib import crc32
 
-from pnrelabel.models.words import Memo, chunk_memo, normal, words
+from pnrelabel.models.words import Memo, chunk_memo, normal, spellings
 
 # Cutting words short is a better stemmer for Greek and Latin compounds than stripping English suffixes.
 STEM = 6
@@ -42,7 +42,7 @@ _word_keys = Memo(_keys, 200_000)
 
 def chunk_keys(chunk: str) -> list[Keys]:
     """For text with no space in it. A code such as "IgG2" counts whole as well, since its parts are each common."""
-    kept = [word for word, _, _ in words(chunk) if word == "A" or not STOP_WORD.fullmatch(word.lower())]
+    kept = [word for word in spellings(chunk) if word == "A" or not STOP_WORD.fullmatch(word.lower())]
     keys = [_word_keys[normal(word)] for word in kept]
     for word, number in pairwise(kept):
         if number.isdigit() and not word.isdigit():

@@ -54,11 +54,16 @@ AMERICAN = ("", *BRITISH.values())
 def words(text: str) -> list[tuple[str, int, int]]:
     """Each word in plain letters, with its case kept, and its start and end. "IL6" is two words, as "IL-6" is."""
     if text.isascii():
-        if text.isalpha() and text[1:].islower():  # most words, and quicker told without the pattern
-            return [(text, 0, len(text))]
         return [(found[1], *found.span()) for found in WORD.finditer(text) if found[1]]
     text = SHARP_S_AS_BETA.sub("β", text.translate(LOOK_ALIKES))
     return [(_plain(found[1]), *found.span()) for found in WORD.finditer(text) if found[1]]
+
+
+def spellings(text: str) -> list[str]:
+    """`words` without the places, which is quicker."""
+    if not text.isascii():
+        return [word for word, _, _ in words(text)]
+    return [text] if text.isalpha() and text[1:].islower() else list(filter(None, WORD.findall(text)))
 
 
 @lru_cache(1 << 18)
