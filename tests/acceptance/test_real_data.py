@@ -37,6 +37,15 @@ def test_untouched_excerpts_load_with_their_tags_notes_and_relations(client, rea
     assert concepts["Calcimycin"].scope_note
 
 
+def test_a_saved_search_loads_with_its_headings(mesh_years, real_data):
+    client = mesh_years[0]
+    (file,) = client.ingest("medline", real_data / "medline/nlm/pubmed-butyrylcho-set.txt").result()["files"]
+    assert (file["counts"]["citations"], file["counts"]["unknown_headings"]) == (100, 0)
+    article = client.show_article(27237801)
+    assert (article["title"], article["year"]) == ("Butyrylcholinesterase deficiency.", 2016)
+    assert set(article["headings"]) == {"D001049", "D002091", "D003937", "D006801", "D007527", "D008661"}
+
+
 def test_the_corpus_has_61344_articles(settings, real_data):
     with Client(**settings | {"processes": 2}) as client:
         client.ingest("medline", real_data / "medline/corpus")

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from pnrelabel import Client, JobError, NotFoundError, PnrelabelError
 from pnrelabel.db.sql import execute
+from pnrelabel.ingest.citation import Citation
 from tests.builders import FEVER, OTHER, ZED, citation, concept, deletion, descriptor, medline_file, mesh_file, write
+from tests.citation_files import WRITERS
 
 
 def titles(store):
@@ -97,6 +99,65 @@ def test_mesh_years_stand_side_by_side_each_with_its_own_terms(zed, exported, tm
         zed.relabel(weak_only=True, mesh_year=year)
         assert [row[:2] for row in exported(zed)] == [(FEVER, pmid)]
     assert zed.status()["mesh_years"] == [2020, 2021]
+
+
+def headings(store):
+    with store.begin() as db:
+        return dict(execute(db, "SELECT pmid, headings FROM articles").all())
+
+
+def saved_search(path, *names):
+    return write(path, "PMID- 1\nTI  - A title.\n" + "".join(f"MH  - {name}\n" for name in names))
+
+
+def test_of_two_versions_in_one_file_only_the_higher_counts(client, store, tmp_path):
+    records = citation(11, "Two", "D900002", version=2), citation(11, "One", "D900001")
+    client.ingest("medline", medline_file(tmp_path / "a.xml", *records))
+    assert headings(store) == {11: ["D900002"]}
+
+
+def test_heading_names_and_entry_terms_become_uis_and_the_rest_are_counted(zed, store, tmp_path):
+    path = saved_search(tmp_path / "a.txt", "*QUUX/blood", "zed fever", "Zed Disease", "Unheard Of")
+    job = zed.ingest("medline", path).result()
+    assert headings(store) == {1: [OTHER.ui, ZED.ui]}
+    assert job["files"][0]["counts"]["unknown_headings"] == 1
+    with store.begin() as db:
+        examples = execute(db, "SELECT result->'unknown_examples' FROM items WHERE kind = 'medline'").scalar()
+    assert examples == ["Unheard Of"]
+
+
+def test_a_ui_that_the_loaded_mesh_lacks_is_kept_and_counted(zed, store, tmp_path):
+    path = medline_file(tmp_path / "a.xml", citation(1, "A.", ZED.ui, "D999999"), citation(2, "B.", "D999999"))
+    assert zed.ingest("medline", path).result()["files"][0]["counts"]["unknown_headings"] == 2
+    assert headings(store) == {1: [ZED.ui, "D999999"], 2: ["D999999"]}
+
+
+def test_heading_names_are_refused_without_mesh(client, store, tmp_path):
+    with pytest.raises(JobError, match=r"a\.txt: .*MeSH must be loaded first"):
+        client.ingest("medline", saved_search(tmp_path / "a.txt", "Quux"))
+    assert titles(store) == {}
+
+
+def test_a_new_mesh_loads_a_file_of_names_again_but_not_a_file_of_uis(zed, store, tmp_path):
+    paths = [
+        saved_search(tmp_path / "a.txt", "Quux", "Novel"),
+        medline_file(tmp_path / "b.xml", citation(2, "", ZED.ui)),
+    ]
+    zed.ingest("medline", paths)
+    zed.ingest("mesh", mesh_file(tmp_path / "desc2021.xml", OTHER, descriptor(9, "Novel")))
+    assert [file["new"] for file in zed.ingest("medline", paths).result()["files"]] == [True, False]
+    assert headings(store)[1] == [OTHER.ui, "D900009"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(sorted(WRITERS)), st.data())
+def test_a_file_cut_after_many_whole_records_stores_nothing(zed, store, tmp_path, form, data):
+    written = [Citation(pmid, 1, title="A.", abstract="Words. " * 40, headings=(OTHER.ui,)) for pmid in range(1, 400)]
+    text = WRITERS[form](written)
+    path = write(tmp_path / "cut", text[: text.rindex("Words.") - data.draw(st.integers(0, 200))])
+    with pytest.raises(JobError, match="cut short"):
+        zed.ingest("medline", path)
+    assert titles(store) == {}
 
 
 def test_a_database_from_a_newer_release_is_left_alone(client, store):

@@ -3,12 +3,14 @@ import zipfile
 
 import pytest
 
+from pnrelabel.ingest import files
 from pnrelabel.ingest.files import open_input, open_lines
+from pnrelabel.ingest.kinds import Wanted
 from pnrelabel.models.errors import InputError
 
 
-def lines_of(path, limit=100, kind=""):
-    with open_lines(path, limit, kind) as lines:
+def lines_of(path, limit=100, ending=""):
+    with open_lines(path, Wanted("text", endings=(ending,)), limit) as lines:
         return list(lines)
 
 
@@ -17,7 +19,7 @@ def test_the_suffix_chooses_the_compression(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("META/MRCONSO.RRF", "one\ntwo")
         archive.writestr("README.txt", "other")
-    assert lines_of(tmp_path / "a.txt.GZ") == lines_of(tmp_path / "a.zip", kind="RRF") == ["one\n", "two"]
+    assert lines_of(tmp_path / "a.txt.GZ") == lines_of(tmp_path / "a.zip", ending=".rrf") == ["one\n", "two"]
     with pytest.raises(InputError, match="one data file in the archive, found 2"):
         lines_of(tmp_path / "a.zip")
 
@@ -39,6 +41,26 @@ def test_an_unreadable_file_is_refused_with_its_name_and_the_cause(tmp_path, nam
         lines_of(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["a.gz", "a.zip"])
+def test_a_file_that_unpacks_past_the_limit_is_refused_before_its_end(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(files, "FREE_BYTES", 0)
+    content = b"a" * (120 << 20)
+    if name == "a.gz":
+        (tmp_path / name).write_bytes(gzip.compress(content))
+    else:
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("a.txt", content)
+    with pytest.raises(InputError, match="limit of 200 times"), open_input(tmp_path / name, Wanted("text")) as file:
+        file.read(len(content) // 2)
+
+
+def test_a_zip_method_with_no_bound_on_memory_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.txt", "one")
+    with pytest.raises(InputError, match="not packed with Deflate"):
+        lines_of(tmp_path / "a.zip")
+
+
 def test_a_missing_file_is_an_input_error(tmp_path):
-    with pytest.raises(InputError, match="No such file"), open_input(tmp_path / "absent"):
+    with pytest.raises(InputError, match="No such file"), open_input(tmp_path / "absent", Wanted("text")):
         pass

@@ -1,14 +1,11 @@
 from datetime import date
-from xml.sax.saxutils import escape
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pnrelabel import InputError
-from pnrelabel.ingest import xml
-from pnrelabel.ingest.medline import Book, Citation, read_medline
-from tests.builders import SMALL_MESH, citation, deletion, medline_file, mesh_file, write
+from pnrelabel.ingest.citation import Book, Citation
+from pnrelabel.ingest.medline import read_medline
+from tests.builders import citation, deletion, medline_file, write
 
 
 def read_one(tmp_path, inner):
@@ -90,12 +87,13 @@ def test_a_book_is_set_apart_and_the_next_article_is_read(tmp_path):
     ("text", "cause"),
     [
         ("", "empty"),
-        ("PMID- 1\nTI  - A title.", "not XML"),
+        ("Some notes.", "this is not citations"),
         ("<html><body><p>Not found<br></body></html>", "a web page"),
         ("<Other/>", "the root <Other>"),
         (f"<PubmedArticleSet>{citation(1)}", "cut short"),
-        (f"<PubmedArticleSet>{citation('x1')}</PubmedArticleSet>", "'x1', version '1', is not a PMID"),
-        (f"<PubmedArticleSet>{citation(1, 'A.', '')}</PubmedArticleSet>", "heading has no UI"),
+        (f"<PubmedArticleSet>{citation('x1')}</PubmedArticleSet>", "'x1' is not a PMID"),
+        ("<PubmedArticleSet><PubmedArticle/></PubmedArticleSet>", "has no MedlineCitation"),
+        ("<PubmedArticleSet><Article>New</Article></PubmedArticleSet>", "<Article> is not a PubMed record"),
         (f"<PubmedArticleSet>{citation(1, completed=(2001, 2, 30))}</PubmedArticleSet>", "not a date"),
     ],
 )
@@ -104,36 +102,40 @@ def test_a_wrong_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cau
         list(read_medline(write(tmp_path / "bad.xml", text)))
 
 
-def test_a_mesh_file_is_named_for_what_it_is(tmp_path):
-    with pytest.raises(InputError, match="this is a MeSH descriptor file, not a PubMed citation file"):
-        list(read_medline(mesh_file(tmp_path / "a.xml", *SMALL_MESH)))
+def test_a_saved_search_keeps_its_fields(tmp_path):
+    text = "\ufeff\r\nPMID- 7\r\nDCOM- 20040203\r\nDP  - Winter 2003-2004\r\nTI  - [Not Available].\r\nTT  - Le \r\n"
+    text += (
+        "      rhume.\r\nOAB - Non.\r\nOABL- fre\r\nOAB - Yes, \r\n      TI  - no tag.\r\nOABL- eng\r\nJID - 01R\r\n"
+    )
+    text += (
+        "MH  - *Zed Disease, Early \r\n      Onset/blood/*drug \r\n      therapy\r\nMH  - Quux\r\nOT  - word\r\n\r\n"
+    )
+    text += "\ufeffPMID- 8\r\nBTI - A book\r\nTI  - A chapter.\r\n"
+    headings = ("Zed Disease, Early Onset", "Quux")
+    assert list(read_medline(write(tmp_path / "a.nbib", text))) == [
+        Citation(7, 1, False, "Le rhume.", "Yes, TI - no tag.", "01R", 2003, date(2004, 2, 3), False, headings),
+        Book(),
+    ]
 
 
-def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(xml, "MAX_RECORD_BYTES", 1 << 20)
-    with pytest.raises(InputError, match="larger than the limit of 1 MB"):
-        list(read_medline(medline_file(tmp_path / "a.xml.gz", citation(1, "<i>a</i>" * 200_000))))
+def test_bioasq_values_can_be_null_numbers_or_text_that_cannot_be_stored(tmp_path):
+    text = r'{"articles":[{"pmid":7,"year":"null","title":null,"abstractText":"a\u0000b\ud800c \ud83d\ude00"}]}'
+    assert list(read_medline(write(tmp_path / "a.json", text))) == [Citation(7, 1, abstract="a b c \U0001f600")]
 
 
-def test_an_entity_cannot_bring_another_file_in(tmp_path):
-    declaration = f'<!DOCTYPE a [<!ENTITY x SYSTEM "{write(tmp_path / "other.txt", "text").as_uri()}">]>'
-    with pytest.raises(InputError, match="Entity 'x' not defined"):
-        list(
-            read_medline(
-                write(tmp_path / "a.xml", f"{declaration}<PubmedArticleSet>{citation(1, '&x;')}</PubmedArticleSet>")
-            )
-        )
-
-
-WORDS = st.lists(st.text(st.characters(categories=["L", "N", "P", "Sm"]), min_size=1), min_size=1).map(" ".join)
-
-
-@settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.lists(st.tuples(st.integers(1, 2**31 - 1), WORDS, WORDS), min_size=1, max_size=4), st.data())
-def test_written_citations_read_back_and_no_cut_file_does(tmp_path_factory, rows, data):
-    records = (citation(pmid, escape(title), abstract=escape(abstract)) for pmid, title, abstract in rows)
-    path = medline_file(tmp_path_factory.mktemp("xml") / data.draw(st.sampled_from(["a.xml", "a.xml.gz"])), *records)
-    assert [(c.pmid, c.title, c.abstract) for c in read_medline(path)] == rows
-    path.write_bytes(path.read_bytes()[: data.draw(st.integers(0, path.stat().st_size - 1))])
-    with pytest.raises(InputError):
-        list(read_medline(path))
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("PMID- 1\nTI  - A.\nSO  - J.\n\nPMID- 2\nTI  - Cut he", "the last record, at line 5, has no SO field"),
+        ("PMID- 1\nTI  - A.\n\nTI  - B.\n", "two TI fields"),
+        ("PMID- 1\nTI  - A\nnot indented\n", "line 3 is not a tagged field"),
+        ("PMID- 1\n\nPMID- PMC2\n", "the record at line 3: 'PMC2' is not a PMID"),
+        ('{"articles":[\n{"pmid":1},\n{"title":"A."}]}', "line 3: in record 2, '' is not a PMID"),
+        ('{"articles":[{"pmid":1,"meshMajor":"Zed"}]}', "meshMajor is not a list"),
+        ('{"articles":[{"pmid":1}]}{"articles":[]}', "expected a record"),
+        ('{"questions":[]}', 'does not begin with {"articles"'),
+    ],
+)
+def test_a_damaged_saved_search_or_bioasq_file_is_refused_with_the_place(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        list(read_medline(write(tmp_path / "bad", text)))

@@ -1,9 +1,13 @@
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from pnrelabel import InputError
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
+from pnrelabel.models.concept_occurrence import Matcher
+from pnrelabel.models.lookup import Lookup
+from pnrelabel.models.vocabulary import Descriptor, Vocabulary
 from tests.builders import SMALL_MESH, ZED, concept, descriptor, mesh_file, write
 
 
@@ -26,6 +30,31 @@ def test_the_date_element_of_2026_is_read(tmp_path):
     assert found.established == 2026
 
 
+def test_a_zip_archive_is_read_past_its_other_files(tmp_path):
+    with zipfile.ZipFile(tmp_path / "desc2026.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("README.txt", "Terms")
+        archive.write(mesh_file(tmp_path / "a.xml", ZED), "desc2026.xml")
+    assert list(read_mesh(tmp_path / "desc2026.zip")) == [ZED]
+
+
+def test_a_term_that_moves_to_a_new_concept_is_that_concepts_alone(tmp_path):
+    own = concept("M9000001", "Zed Disease", "Zed Fever", preferred=True)
+    before = Descriptor("D900001", "Zed Disease", (own,))
+    after = descriptor(1, "Zed Disease", narrower=(concept("M9000002", "Zed Fever", relation="NRW"),))
+    years = [Vocabulary(read_mesh(mesh_file(tmp_path / "a.xml", written))) for written in (before, after)]
+    assert [Lookup(year).concept("zed fever").ui for year in years] == ["M9000001", "M9000002"]
+    assert [len(year.descriptors["D900001"].concepts) for year in years] == [1, 2]
+
+
+def test_a_descriptor_that_moves_in_the_tree_has_that_years_parent(tmp_path):
+    parents = descriptor(1, "Old parent", "C99.100"), descriptor(2, "New parent", "C99.300")
+    before = [descriptor(3, "Zed", "C99.100.200")]
+    after = [descriptor(3, "Zed", "C99.300.200"), descriptor(4, "Quux", "C99.100.200")]
+    years = [Vocabulary(read_mesh(mesh_file(tmp_path / "a.xml", *parents, *written))) for written in (before, after)]
+    assert [year.parents("D900003") for year in years] == [("D900001",), ("D900002",)]
+    assert [year.holders["M9000003"].ui for year in years] == ["D900003"] * 2
+
+
 def test_the_year_is_in_the_name_or_else_that_of_the_newest_descriptor():
     descriptors = [descriptor(1, "A", established=1999), descriptor(2, "B", established=2015), descriptor(3, "C")]
     assert mesh_year(Path("2001/desc2021.gz"), descriptors) == 2021
@@ -38,3 +67,9 @@ def test_the_year_is_in_the_name_or_else_that_of_the_newest_descriptor():
 def test_a_file_that_is_no_vocabulary_is_refused(tmp_path, descriptors, cause):
     with pytest.raises(InputError, match=cause):
         list(read_mesh(mesh_file(tmp_path / "desc.xml", *descriptors)))
+
+
+def test_an_acronym_from_the_file_matches_only_in_capitals(tmp_path):
+    (found,) = read_mesh(mesh_file(tmp_path / "a.xml", descriptor(1, "TAP")))
+    matcher = Matcher(found.concepts)
+    assert [bool(matcher.find(text)) for text in ("From the tap.", "It tapered.", "TAP rose.")] == [False, False, True]

@@ -127,7 +127,8 @@ def test_sentence_ids_use_all_32_bits(save):
 BAD_FILES = {
     "holds no rows": b"\n",
     "PREDICATION": b'"1","2","41","TREATS","C9000001","a","phsu","1","C9000002","b","dsyn","1"\n',
-    "not from SemMedDB": b"<html>\n<body>Log in</body>\n",
+    "not from SemMedDB": b"Log in\n",
+    "seems to be a web page": b"<html>\n<body>Log in</body>\n",
     "columns must begin": b"ENTITY_ID,PMID,SENTENCE_ID,CUI,A,B,C,D,E,F,G,H\n" + ROW,
     f"byte {len(ROW)}, .* 13 fields": ROW + ROW.replace(b"\n", b',"5"\n'),
     "'PMC41' is not a PMID": ROW + ROW.replace(b'"41"', b'"PMC41"'),
