@@ -62,7 +62,7 @@ def test_a_revised_text_is_matched_again_and_a_restored_version_comes_back(zed, 
 
 def test_a_large_descriptor_is_cut_into_items_with_the_same_labels(settings, load, exported):
     load(*(citation(n, "Zed fever." if n % 3 == 0 else "No.", ZED.ui) for n in range(1, 26)))
-    with Client(**settings, item_pairs=10) as client:
+    with Client(**settings, item_pairs=3) as client:
         job = client.relabel(weak_only=True)
         assert {stage["kind"]: stage["items"] for stage in job.progress()}["label"] == 3
         assert pmids(exported(client)) == list(range(3, 26, 3))

@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 class Found:
     weak: list[tuple[int, int, int, str, float | None, str]] = field(default_factory=list)
     outcomes: list[tuple[int, int, int, bool, list[str]]] = field(default_factory=list)
-    questions: list[questions.Question] = field(default_factory=list)
+    asked: list[questions.Question] = field(default_factory=list)
     profiles: dict[int, bytes] = field(default_factory=dict)
 
 
@@ -50,7 +50,7 @@ def label(task: Task) -> None:
         _label_together(task, pieces, found)
     with task.finish() as db:
         task.result["pairs_considered"] = task.payload["pairs"]
-        task.result["pairs_passed"] = questions.save(db, task.run.id, found.questions)
+        task.result["pairs_passed"] = questions.save(db, task.run.id, found.asked)
         annotations.save(db, found.weak)
         if found.outcomes:
             evaluations.save_outcomes(db, found.outcomes)
@@ -112,7 +112,7 @@ def _ask(task: Task, pool: Pool, candidates: Candidates, signals: Floats, found:
     decider = load_model(task).decider
     screened = decider.screened(signals)
     rows = np.flatnonzero(decider.passes(screened, task.recipe.screen.cut) & ~candidates.co(pool.target.label))
-    found.questions += [
+    found.asked += [
         questions.Question(candidates.pmids[row], pool.id, candidates.parts[row], candidates.digests[row], logit)
         for row, logit in zip(rows.tolist(), screened[rows].tolist(), strict=True)
     ]
