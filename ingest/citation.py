@@ -11,6 +11,7 @@ CITATIONS = Wanted(
     (PUBMED_XML, OTHER_XML, PUBMED_TEXT, BIOASQ, OTHER_JSON),
     (".xml", ".nbib", ".json"),
 )
+DESCRIPTOR_UI = re.compile(r"D[0-9]{6,9}")
 YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 PLACEHOLDER_TITLE = re.compile(r"\[?not available\.?\]?\.?", re.IGNORECASE)
 

@@ -1,17 +1,14 @@
 """Turn the headings of a file into descriptor UIs, and count those that MeSH lacks."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pnrelabel.ingest.citation import Citation
+from pnrelabel.ingest.citation import DESCRIPTOR_UI, Citation
 from pnrelabel.ingest.medline import read_medline
 from pnrelabel.models.errors import InputError
-
-DESCRIPTOR_UI = re.compile(r"D[0-9]{6,9}")
 
 Names = Iterable[tuple[str, str]]  # a name or a term, and its descriptor's UI
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pnrelabel.ingest.headings import DESCRIPTOR_UI
+from pnrelabel.ingest.citation import DESCRIPTOR_UI
 from pnrelabel.ingest.json_list import Record, read_objects, text_of
 from pnrelabel.ingest.kinds import RETROBM, Wanted
 from pnrelabel.ingest.pmids import plain_pmid
