@@ -11,6 +11,7 @@ def beat(tick: Callable[[], object], every_seconds: float) -> None:
     app = Celery("pnrelabel-scheduler", broker="memory://", set_as_current=False)
     # The poll runs here and not in a queue, where it could wait for hours behind the run that it started.
     app.conf.update(task_always_eager=True, result_expires=None)
-    app.conf.beat_schedule = {"poll": {"task": app.task(lambda: tick(), name="poll").name, "schedule": every_seconds}}
+    app.conf.beat_schedule = {"poll": {"task": "poll", "schedule": every_seconds}}
+    app.task(tick, name="poll")
     tick()
     Service(app, max_interval=every_seconds, scheduler_cls=Scheduler).start()

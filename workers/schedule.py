@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from pnrelabel.db import files, ledger, pruning, runs, vocabularies
+from pnrelabel.db import files, ledger, runs, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest import nlm
 from pnrelabel.ingest.medline import file_number
@@ -36,11 +36,7 @@ def poll(store: Store, source: str, method: Callable[[], Request]) -> int | None
             log.info("run %d tries its files again", run.id)
             runs.retry(db, run)
             return run.id
-    if run.state == "running":
-        return run.id
-    with store.begin() as db:
-        pruning.prune(db, store.settings.keep_runs, scheduled_only=True)
-    return None
+    return run.id if run.state == "running" else None
 
 
 def _request(store: Store, db: Connection, offer: nlm.Offer, method: Request) -> Request:

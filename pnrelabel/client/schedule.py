@@ -3,7 +3,7 @@
 import logging
 
 from pnrelabel.client.jobs import Changes, Jobs, request
-from pnrelabel.db import presence
+from pnrelabel.db import presence, pruning
 from pnrelabel.ingest.urls import shown
 from pnrelabel.job import Job
 from pnrelabel.models.errors import PnrelabelError, UsageError
@@ -48,7 +48,11 @@ class Schedule(Jobs):
         finally:
             with self._store.begin() as db:
                 presence.note_poll(db, shown(self.settings.source), every, problem or None)
-        return None if run_id is None else self._follow(run_id, detach)
+        job = None if run_id is None else self._follow(run_id, detach)
+        if job is None or not detach:
+            with self._store.begin() as db:
+                pruning.prune(db, self.settings.keep_runs, scheduled_only=True)
+        return job
 
     def scheduler(
         self,

@@ -8,6 +8,7 @@ from pathlib import Path
 from pnrelabel.db import citations, files, headings, ledger, predictions, semmeddb, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest.citation import Book, Citation
+from pnrelabel.ingest.download import verify_local
 from pnrelabel.ingest.headings import Headings, has_named_headings
 from pnrelabel.ingest.medline import file_number, read_medline
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
@@ -34,7 +35,7 @@ def register(task: Task, db: Connection, context: object = "") -> files.File:
 
 
 def report(task: Task, file: files.File, counts: dict[str, int]) -> None:
-    task.result |= {"kind": task.item.kind, "file": task.payload["path"], "id": file.id, "new": not file.loaded}
+    task.result |= {"kind": task.item.kind, "file": task.item.key, "id": file.id, "new": not file.loaded}
     task.result["counts"] = counts
 
 
@@ -43,6 +44,7 @@ def _load_once(task: Task, load: Loader, context: object = "") -> None:
         file = register(task, db, context)
         counts = file.counts
         if not file.loaded:
+            verify_local(Path(task.payload["path"]))
             counts = load(db, file.id, Path(task.payload["path"]))
             files.mark_loaded(db, file.id, counts)
             task.result["articles_loaded"] = counts.get("citations", 0)

@@ -1,0 +1,129 @@
+"""A rerun labels only what is new, and a dry run says so first."""
+
+import random
+
+import pytest
+
+from pnrelabel import sample
+from pnrelabel.workers.jobs import candidates
+from tests.builders import OTHER, ZED, citation, deletion, medline_file
+
+ALZHEIMER = "D900053"
+STEADY = [citation(n, "Nothing.", ZED.ui) for n in range(100, 140)]  # so that a few more do not outgrow the pool
+
+
+@pytest.fixture
+def load(zed, tmp_path):
+    return lambda *records: zed.ingest("medline", medline_file(tmp_path / "citations.xml", *records))
+
+
+def pmids(rows):
+    return [int(row[1]) for row in rows]
+
+
+def looked_at(job):
+    return job.result()["labels"]["candidates"]
+
+
+@pytest.mark.parametrize(("seed", "few_parts"), [(0, 64), (1, 0)])
+def test_after_any_history_of_updates_the_labels_are_those_of_the_live_articles(
+    zed, load, exported, monkeypatch, seed, few_parts
+):
+    monkeypatch.setattr(candidates, "FEW_PARTS", few_parts)
+    draw, versions, snapshots = random.Random(seed), {}, {}
+    load(*STEADY)
+    for step in range(10):
+        records = [citation(1000 + step, "Makes the file new.", OTHER.ui)]
+        for _ in range(5):
+            pmid, version = draw.randint(1, 6), draw.choice([1, 1, 2])
+            if draw.random() < 0.25:
+                records.append(deletion(pmid, version))
+                versions.pop((pmid, version), None)
+            else:
+                content = versions[pmid, version] = (
+                    draw.choice(["Zed fever.", "No."]),
+                    draw.choice([ZED, ZED, OTHER]).ui,
+                )
+                records.append(citation(pmid, *content, version=version))
+        load(*records)
+        live = {pmid: content for (pmid, _), content in sorted(versions.items())}
+        job = zed.relabel(weak_only=True)
+        snapshots[job.id] = [pmid for pmid, content in live.items() if content == ("Zed fever.", ZED.ui)]
+        assert pmids(exported(zed)) == snapshots[job.id]
+        assert job.result()["labels"]["weak"] == len(snapshots[job.id])
+        assert step == 0 or looked_at(job) <= 5
+    for run, labelled in snapshots.items():
+        zed.publish(run)
+        assert pmids(exported(zed)) == [pmid for pmid in labelled if pmid in live]
+
+
+def test_a_revised_article_keeps_its_labels_until_a_run_has_seen_it(zed, load, exported):
+    load(*STEADY, citation(1, "Zed fever.", ZED.ui))
+    zed.relabel(weak_only=True)
+    load(citation(1, "No longer.", ZED.ui))
+    assert pmids(exported(zed)) == [1]
+    assert looked_at(zed.relabel(weak_only=True)) == 1
+    assert exported(zed) == []
+
+
+def test_citations_that_come_again_unchanged_are_not_looked_at(zed, load):
+    load(*STEADY)
+    zed.relabel(weak_only=True)
+    load(*STEADY, citation(1, "New.", ZED.ui))
+    assert looked_at(zed.relabel(weak_only=True)) == 1
+    assert looked_at(zed.relabel(weak_only=True, fresh=True)) == 41
+
+
+def test_a_label_starts_over_when_its_host_has_grown_by_more_than_a_quarter(zed, load):
+    load(*STEADY)
+    zed.relabel(weak_only=True)
+    load(*(citation(n, "New.", ZED.ui) for n in range(1, 11)))
+    assert looked_at(zed.relabel(weak_only=True)) == 10
+    load(citation(11, "One too many.", ZED.ui))
+    assert looked_at(zed.relabel(weak_only=True)) == 51
+
+
+def test_a_later_article_is_judged_like_its_twin_and_no_other_label_moves(trained, exported, tmp_path):
+    everything = {"descriptors": [ALZHEIMER], "changes": {"screen.cut": 0, "decision.threshold": 0}}
+    trained.relabel(**everything)
+    before = exported(trained)
+    for pmid in (1, 2):
+        trained.ingest("medline", medline_file(tmp_path / "a.xml", citation(pmid, "Memory in old age.", ALZHEIMER)))
+        assert looked_at(trained.relabel(**everything)) == 3
+    after = exported(trained)
+    first, second = ([(row[0], *row[2:]) for row in after if row[1] == pmid] for pmid in "12")
+    assert len(first) == 3
+    assert first == second
+    assert [row for row in after if row[1] not in ("1", "2")] == before
+
+
+def test_a_run_with_a_few_more_citations_keeps_its_model(trained, finished_run, tiny_changes, tmp_path):
+    more = medline_file(tmp_path / "a.xml", citation(1, "Familial Alzheimer disease.", ALZHEIMER))
+    job = trained.run(sample.MESH, [sample.CITATIONS, more], tmp_path, changes=tiny_changes)
+    assert "train" not in {stage["kind"] for stage in job.progress()}
+    assert (job.result()["model"], looked_at(job)) == (finished_run[2]["model"], 3)
+
+
+def test_a_dry_run_counts_the_pairs_and_changes_nothing(zed, load):
+    load(*STEADY)
+    before = zed.status()
+    estimate = zed.estimate(weak_only=True)
+    assert (estimate["pairs"], estimate["pairs_to_score"], estimate["concepts"]) == (40, 0, 1)
+    assert estimate["disk_bytes"] > 0
+    assert zed.status() == before
+    job = zed.relabel(weak_only=True)
+    assert (job.id, looked_at(job)) == (before["runs"][0]["id"] + 1, 40)
+    assert zed.estimate(weak_only=True)["stages"] == []
+    load(citation(1, "New.", ZED.ui))
+    stages = zed.estimate(weak_only=True)["stages"]
+    assert [(stage["kind"], stage["amount"]) for stage in stages] == [("match", 1), ("label", 1)]
+
+
+def test_a_dry_run_tries_a_model_that_the_store_has_never_timed(trained, client, tmp_path):
+    trained.export_model(trained.models()[0]["name"], tmp_path / "model")
+    client.ingest("mesh", sample.MESH)
+    client.ingest("medline", sample.CITATIONS)
+    estimate = client.estimate(model=str(tmp_path / "model"), descriptors=[ALZHEIMER], changes={"screen.cut": 0})
+    bases = {stage["kind"]: stage["basis"] for stage in estimate["stages"]}
+    assert (bases["embed"], bases["score"]) == ("a trial here", "a trial here")
+    assert estimate["pairs_to_score"] == estimate["pairs"] > 0
