@@ -9,7 +9,6 @@ import json
 import random
 import sys
 import tempfile
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,13 +16,22 @@ import numpy as np
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from pnrelabel.models.device import half_dtype, pick_device
+from benchmarks.baselines import at_best_batch_size, cross_encoder, papers_way, timed
+from pnrelabel.models.attention import has_flash
+from pnrelabel.models.device import float_dtype, pick_device
 from pnrelabel.models.embedding import Embedder
 from pnrelabel.models.encoder import Encoder
+from pnrelabel.models.scorer import Scorer
 from pnrelabel.models.training import Examples, fine_tune
 
 WORDS = [f"w{number}" for number in range(2000)]
 SMALL = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
+LIMITS = {
+    "validation_loss": 0.4,
+    "largest_logit_error": 0.15,
+    "largest_logit_error_in_training": 0.15,
+    "largest_vector_error": 0.05,
+}
 
 
 def random_bert(folder, small):
@@ -42,44 +50,87 @@ def random_pairs(count, mean_tokens):
     return Examples(pairs, (torch.arange(count) % 2 == 1)[:, None])
 
 
-def per_second(count, work):
-    began = time.perf_counter()
-    work()
-    return round(count / (time.perf_counter() - began), 1)
+def matrix_rate(device, side):
+    """Operations a second in large matrix products, kept up for long enough that the clock settles."""
+    left, right = torch.randn(2, side, side, device=device).to(float_dtype(device))
+
+    def multiply(rounds):
+        for _ in rounds:
+            product = left @ right.T
+        return product[0, 0].item()  # waits for the device
+
+    return timed(multiply, range(500))[0] * 2 * side**3
 
 
-def check(folder, device, small):
-    random_bert(folder, small)
-    examples = random_pairs(*((256, 20) if small else (4096, 335)))
-    few = Examples(examples.texts[:32], examples.targets[:32])
+def operations_per_pair(config, lengths):
+    """In the matrix products that we really do: the last layer only projects, except for [CLS]."""
+    width, full = config.hidden_size, config.num_hidden_layers - 1
+    projection, rest = 6 * width**2, 2 * width**2 + 4 * width * config.intermediate_size
+    return np.mean(lengths * (projection + full * (projection + rest + 4 * lengths * width)))
+
+
+def train(folder, device, examples, small):
     encoder = Encoder(folder, device, 512)
     plan = SimpleNamespace(
         learning_rate=3e-3 if small else 5e-5, decay=True, dropout=0.0, batch_size=16, epochs=2, patience=1, minutes=1
     )
     watcher = SimpleNamespace(checkpoint=folder, checkpoint_seconds=float("inf"), progress=lambda *_: None)
+    few = Examples(examples.texts[:32], examples.targets[:32])
     history = fine_tune(encoder, examples, few, torch.nn.functional.binary_cross_entropy_with_logits, plan, 0, watcher)
-    encoder.save(folder / "trained")
-    reference = Encoder(folder / "trained", torch.device("cpu"), 512)
+    return encoder, history
+
+
+def errors(folder, device, encoder, pairs):
+    """Against transformers in float32. The vectors come from untrained weights, which react to every token."""
+    exact, texts = papers_way(folder / "trained", device)(pairs), [text for _, text in pairs]
+    inputs = BertTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt").to(device)
     with torch.inference_mode():
-        exact = [reference.model(**_alone(encoding)).logits.item() for encoding in reference.tokenise(few.texts)]
-    texts, embedder = [text for _, text in examples.texts], Embedder(folder, device, 32)
+        states = BertModel.from_pretrained(folder).to(device)(**inputs).last_hidden_state
+        vectors = torch.nn.functional.normalize((states * inputs.attention_mask[..., None]).sum(1)).cpu().numpy()
     return {
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
-        "half_precision": str(half_dtype(device)),
-        "validation_loss": min(history.losses),
-        "largest_logit_error": float(np.abs(encoder.logits(few.texts)[:, 0] - exact).max()),
-        "largest_vector_length_error": float(np.abs(np.linalg.norm(embedder.embed(texts[:32]), axis=1) - 1).max()),
-        "training_pairs_per_second": round(history.examples / history.seconds, 1),
-        "embedded_per_second": per_second(len(texts), lambda: embedder.embed(texts)),
-        "pairs_per_second_by_token_budget": {
-            budget: per_second(len(texts), lambda budget=budget: encoder.logits(examples.texts, budget))
-            for budget in (8192, 32768, 131072)
-        },
+        "largest_logit_error": np.abs(Scorer(folder / "trained", device, 512).logits(pairs) - exact).max(),
+        "largest_logit_error_in_training": np.abs(encoder.logits(pairs)[:, 0] - exact).max(),
+        "largest_vector_error": np.linalg.norm(Embedder(folder, device, 512).embed(texts) - vectors, axis=1).max(),
     }
 
 
-def _alone(encoding):
-    return {"input_ids": torch.tensor([encoding.ids]), "token_type_ids": torch.tensor([encoding.type_ids])}
+def speeds(folder, device, encoder, pairs, small):
+    scorer = Scorer(folder, device, 512)
+    rate, peak = timed(scorer.logits, pairs)[0], matrix_rate(device, 64 if small else 8192)
+    lengths = np.array([text.shape[1] for text in encoder.tokenise(pairs[:1024])])
+    try:
+        peer = at_best_batch_size(cross_encoder(folder, device, 512, torch.float16), pairs[: len(pairs) // 4], device)[
+            0
+        ]
+    except ModuleNotFoundError as error:
+        peer = f"skipped: {error.name} is not installed"
+    return {
+        "precision": scorer.precision,
+        "pairs_per_second": rate,
+        "cross_encoder_float16_pairs_per_second": peer,
+        "matrix_teraflops": peak / 1e12,
+        "share_of_matrix_rate": rate * operations_per_pair(encoder.model.config, lengths) / peak,
+        "pairs_per_second_by_token_budget": {
+            budget: round(timed(Scorer(folder, device, 512, token_budget=budget).logits, pairs)[0])
+            for budget in (16384, 262144)
+        },
+        "embedded_per_second": timed(Embedder(folder, device, 32).embed, [text for _, text in pairs])[0],
+    }
+
+
+def check(folder, device, small):
+    random_bert(folder, small)
+    examples = random_pairs(*((256, 20) if small else (32768, 335)))
+    encoder, history = train(folder, device, Examples(examples.texts[:4096], examples.targets[:4096]), small)
+    encoder.save(folder / "trained")
+    return {
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "flash_attention": has_flash(device, 64),
+        "validation_loss": min(history.losses),
+        **errors(folder, device, encoder, examples.texts[:32]),
+        "training_pairs_per_second": history.examples / history.seconds,
+        **speeds(folder / "trained", device, encoder, examples.texts, small),
+    }
 
 
 def main():
@@ -89,9 +140,8 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         figures = check(Path(folder), pick_device(arguments.device), arguments.small)
-    print(json.dumps(figures, indent=1))
-    limits = {"validation_loss": 0.4, "largest_logit_error": 0.15, "largest_vector_length_error": 0.01}
-    if failed := [name for name, limit in limits.items() if not figures[name] <= limit]:
+    print(json.dumps(figures, indent=1, default=float))
+    if failed := [name for name, limit in LIMITS.items() if not figures[name] <= limit]:
         sys.exit(f"too high: {', '.join(failed)}")
 
 

@@ -1,9 +1,7 @@
-"""Where the neural models run, in what precision, and in which batches."""
+"""Where the neural models run, and in what precision."""
 
-from collections.abc import Iterator, Sequence
 from typing import Literal
 
-import numpy as np
 import torch
 
 from pnrelabel.models.errors import UsageError
@@ -36,21 +34,10 @@ def half_dtype(device: torch.device) -> torch.dtype | None:
     return None
 
 
+def float_dtype(device: torch.device) -> torch.dtype:
+    return half_dtype(device) or torch.float32
+
+
 def autocast(device: torch.device) -> torch.autocast:
     dtype = half_dtype(device)
     return torch.autocast(device.type, dtype, enabled=dtype is not None)
-
-
-def default_token_budget(device: torch.device) -> int:
-    """A CPU is fastest while a batch stays in its cache, a GPU when the batch is large."""
-    return 32768 if device.type == "cuda" else 2048
-
-
-def length_batches(lengths: Sequence[int], token_budget: int) -> Iterator[list[int]]:
-    """Indexes in batches of similar length, longest first, whose padded size fits the budget."""
-    order: list[int] = np.argsort(-np.asarray(lengths, dtype=np.int64), kind="stable").tolist()
-    start = 0
-    while start < len(order):
-        size = max(1, token_budget // max(1, lengths[order[start]]))
-        yield order[start : start + size]
-        start += size

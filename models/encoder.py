@@ -1,6 +1,6 @@
 """A BERT-family model with a linear head: one logit for a label and an article, or one per label for DBM."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from pnrelabel.models import packed
-from pnrelabel.models.device import autocast, default_token_budget, length_batches
+from pnrelabel.models.batches import Batcher, Progress, pad
+from pnrelabel.models.device import autocast
 from pnrelabel.models.errors import PnrelabelError, loading_model
-
-Text = str | tuple[str, str]
-TOKENISED_AT_ONCE = 8192
+from pnrelabel.models.tokens import Text, Tokeniser, Tokens
 
 
 class Encoder:
@@ -31,57 +30,24 @@ class Encoder:
             raise PnrelabelError(f"{source} is not a BERT-family model")
         self.device = device
         self.outputs = outputs
-        self._max_tokens = min(max_tokens, self.model.config.max_position_embeddings)
+        self.tokenise = Tokeniser(self._tokenizer, min(max_tokens, self.model.config.max_position_embeddings))
         self._keep_head_in_float32()
 
-    def tokenise(self, texts: Sequence[Text]) -> list[Any]:
-        backend = self._tokenizer.backend_tokenizer
-        backend.no_padding()
-        backend.enable_truncation(self._max_tokens)
-        backend.encode_special_tokens = True  # "[SEP]" in an abstract is text
-        return list(backend.encode_batch_fast(list(texts)))
-
-    def forward(self, encodings: Sequence[Any]) -> torch.Tensor:
-        """The logits of one batch."""
+    def forward(self, texts: Sequence[Tokens]) -> torch.Tensor:
+        """The logits of one batch, in mixed precision."""
         with autocast(self.device):
-            # Packing calls attention once a text, which only a CPU does not mind.
-            if self.device.type == "cpu" and packed.supports(self.model):
-                ids, segments = np.concatenate([[e.ids, e.type_ids] for e in encodings], axis=1)
-                lengths = [len(encoding) for encoding in encodings]
-                return packed.packed_logits(self.model, torch.from_numpy(ids), torch.from_numpy(segments), lengths)
-            return self._padded_logits(encodings)
-
-    def _padded_logits(self, encodings: Sequence[Any]) -> torch.Tensor:
-        ids, segments, mask = grid = np.zeros((3, len(encodings), max(map(len, encodings))), dtype=np.int64)
-        ids[:] = self._tokenizer.pad_token_id
-        for row, encoding in enumerate(encodings):
-            ids[row, : len(encoding)] = encoding.ids
-            segments[row, : len(encoding)] = encoding.type_ids
-            mask[row, : len(encoding)] = 1
-        names = ("input_ids", "token_type_ids", "attention_mask")
-        inputs = dict(zip(names, torch.from_numpy(grid).to(self.device), strict=True))
-        if getattr(self.model.config, "type_vocab_size", 1) < 2:
-            del inputs["token_type_ids"]
-        logits: torch.Tensor = self.model(**inputs).logits
-        return logits
+            # A GPU's packed attention has no dropout, so there training pads.
+            if self.device.type == "cpu" and packed.supports(self.model.config):
+                return packed.PackedBert(self.model).logits(texts)
+            logits: torch.Tensor = self.model(**pad(texts, self.model.config, self.device)).logits
+            return logits
 
     def logits(
-        self, texts: Sequence[Text], token_budget: int | None = None, progress: Callable[[float], None] | None = None
+        self, texts: Sequence[Text], token_budget: int | None = None, progress: Progress | None = None
     ) -> NDArray[np.float32]:
         """One row a text, in the order given."""
         self.model.eval()
-        result = np.empty((len(texts), self.outputs), dtype=np.float32)
-        done = 0
-        for start in range(0, len(texts), TOKENISED_AT_ONCE):
-            encodings = self.tokenise(texts[start : start + TOKENISED_AT_ONCE])
-            lengths = [len(encoding) for encoding in encodings]
-            for batch in length_batches(lengths, token_budget or default_token_budget(self.device)):
-                with torch.inference_mode():
-                    result[np.add(batch, start)] = self.forward([encodings[i] for i in batch]).cpu().numpy()
-                done += len(batch)
-                if progress:
-                    progress(done / len(texts))
-        return result
+        return Batcher(self.tokenise, self.forward, self.device, self.outputs, token_budget).rows(texts, progress)
 
     def start_at(self, logit: float) -> None:
         """Set the bias of every output."""

@@ -1,48 +1,134 @@
-"""BERT's forward pass on texts laid end to end: no padding, and only [CLS] through the last layer."""
+"""BERT's forward pass on texts laid end to end: no padding, and for logits only [CLS] through the last layer."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import dropout, gelu, layer_norm, linear
+
+from pnrelabel.models import attention, int8
+from pnrelabel.models.batches import Spans, pack
+from pnrelabel.models.device import Precision, float_dtype
+from pnrelabel.models.errors import UsageError
+from pnrelabel.models.tokens import Tokens
+
+NARROWEST_FOR_INT8 = 256  # below this, rounding the rows costs more than the product saves
 
 
-def supports(model: Any) -> bool:
-    config = model.config
+def supports(config: Any) -> bool:
     absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    return bool(config.model_type == "bert" and absolute and not config.is_decoder)
+    return bool(config.model_type == "bert" and absolute and config.hidden_act == "gelu" and not config.is_decoder)
 
 
-def packed_logits(model: Any, ids: torch.Tensor, segments: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
-    """What a BertForSequenceClassification gives for each text, using its own modules."""
-    bert = model.bert
-    positions = torch.cat([torch.arange(length) for length in lengths]).to(ids.device)
-    hidden = bert.embeddings(input_ids=ids[None], token_type_ids=segments[None], position_ids=positions[None])[0]
-    *layers, last = bert.encoder.layer
-    for layer in layers:
-        hidden = _layer(layer, hidden, lengths, hidden, lengths)
-    firsts = hidden[[0, *accumulate(lengths[:-1])]]
-    pooled = bert.pooler(_layer(last, firsts, [1] * len(lengths), hidden, lengths)[:, None])
-    logits: torch.Tensor = model.classifier(model.dropout(pooled))
-    return logits
+def for_inference(model: Any, precision: Precision) -> "PackedBert | None":
+    """None if this model, on its device, has to be padded."""
+    config, device = model.config, model.device
+    can_round = supports(config) and int8.supported(device)
+    if precision == "int8" and not can_round:
+        raise UsageError("int8 needs a BERT model and an x86 CPU with AVX2; choose the precision auto or float")
+    if precision == "int8" or (precision == "auto" and can_round and config.hidden_size >= NARROWEST_FOR_INT8):
+        dtype = torch.int8
+    elif supports(config) and (device.type == "cpu" or attention.has_flash(device, _head_width(config))):
+        dtype = float_dtype(device)
+    else:
+        return None
+    with torch.no_grad():
+        return PackedBert(model.eval(), dtype)
 
 
-def _layer(
-    layer: Any, rows: torch.Tensor, row_counts: Sequence[int], hidden: torch.Tensor, lengths: Sequence[int]
-) -> torch.Tensor:
-    """The layer's output for `rows`, each of which attends to its own text in `hidden`."""
-    attention = layer.attention.self
-    queries, keys, values = (
-        project(x).view(1, len(x), attention.num_attention_heads, -1).transpose(1, 2).split(list(sizes), dim=2)
-        for project, x, sizes in (
-            (attention.query, rows, row_counts),
-            (attention.key, hidden, lengths),
-            (attention.value, hidden, lengths),
+def _head_width(config: Any) -> int:
+    return int(config.hidden_size // config.num_attention_heads)
+
+
+class PackedBert:
+    """In float32 it shares the model's weights, and can be trained. The embeddings and the head stay float32."""
+
+    def __init__(self, model: Any, dtype: torch.dtype = torch.float32) -> None:
+        bert, config = model.base_model, model.config
+        self.dtype, self._device = dtype, model.device
+        self._embeddings, self._pooler = bert.embeddings, bert.pooler
+        self._head = [model.dropout, model.classifier] if model is not bert else []
+        self._layers = [_Layer(layer, dtype, _head_width(config)) for layer in bert.encoder.layer]
+
+    def logits(self, texts: Sequence[Tokens]) -> torch.Tensor:
+        hidden, spans = self._through(self._layers[:-1], texts)
+        firsts = self._layers[-1](hidden, spans, only_firsts=True)
+        output: torch.Tensor = self._pooler(firsts.float()[:, None])
+        for module in self._head:
+            output = module(output)
+        return output
+
+    def sums(self, texts: Sequence[Tokens]) -> torch.Tensor:
+        """For each text, the sum of its tokens' last states."""
+        hidden, spans = self._through(self._layers, texts)
+        return torch.segment_reduce(hidden.float(), "sum", offsets=spans.bounds.long(), unsafe=True)
+
+    def _through(self, layers: Sequence["_Layer"], texts: Sequence[Tokens]) -> tuple[torch.Tensor, Spans]:
+        inputs, spans = pack(texts, self._device)
+        hidden = self._embeddings(**inputs)[0].to(_between_layers(self.dtype))
+        for layer in layers:
+            hidden = layer(hidden, spans)
+        return hidden, spans
+
+
+def _between_layers(dtype: torch.dtype) -> torch.dtype:
+    return dtype if dtype.is_floating_point else torch.float32
+
+
+class _Layer:
+    def __init__(self, layer: Any, dtype: torch.dtype, head_width: int) -> None:
+        own = layer.attention.self
+        self._project = _linear(dtype, own.query, own.key, own.value)
+        self._mix, self._widen, self._narrow = (
+            _linear(dtype, part.dense) for part in (layer.attention.output, layer.intermediate, layer.output)
         )
-    )
-    dropout = attention.dropout.p if attention.training else 0.0
-    texts = (scaled_dot_product_attention(*qkv, dropout_p=dropout) for qkv in zip(queries, keys, values, strict=True))
-    attended = layer.attention.output(torch.cat([text[0].transpose(0, 1) for text in texts]).flatten(1), rows)
-    output: torch.Tensor = layer.output(layer.intermediate(attended), attended)
-    return output
+        self._after_attention, self._after_narrowing = (
+            _add_and_norm(part, _between_layers(dtype)) for part in (layer.attention.output, layer.output)
+        )
+        self._head_width, device = head_width, own.query.weight.device
+        self._attention_dtype = float_dtype(device) if dtype == torch.int8 else None
+        self._attend: Callable[..., torch.Tensor] = (
+            attention.flash
+            if attention.has_flash(device, head_width)
+            else partial(attention.by_length, dropout=own.dropout.p * own.training)
+        )
+
+    def __call__(self, hidden: torch.Tensor, spans: Spans, only_firsts: bool = False) -> torch.Tensor:
+        projected = self._project(hidden).to(dtype=self._attention_dtype)
+        query, key, value = projected.view(len(hidden), 3, -1, self._head_width).unbind(1)
+        asking = spans
+        if only_firsts:
+            query, hidden = (x.index_select(0, spans.bounds[:-1]) for x in (query, hidden))
+            asking = Spans.of([1] * len(hidden), hidden.device)
+        attended = self._attend(query, key, value, asking, spans).flatten(1)
+        hidden = self._after_attention(self._mix(attended), hidden)
+        return self._after_narrowing(self._narrow(self._widen.gelu(hidden)), hidden)
+
+
+@dataclass(frozen=True)
+class _FloatLinear:
+    weight: torch.Tensor
+    bias: torch.Tensor
+
+    def __call__(self, rows: torch.Tensor) -> torch.Tensor:
+        return linear(rows, self.weight, self.bias)
+
+    def gelu(self, rows: torch.Tensor) -> torch.Tensor:
+        if self.weight.dtype == torch.float32:  # the fused call knows neither gradients nor autocast
+            return gelu(self(rows))
+        return torch._addmm_activation(self.bias, rows, self.weight.T, use_gelu=True)  # one kernel on a GPU
+
+
+def _linear(dtype: torch.dtype, *parts: Any) -> _FloatLinear | int8.Int8Linear:
+    """Several layers on the same input become one product."""
+    weight = torch.cat([part.weight for part in parts]) if parts[1:] else parts[0].weight
+    bias = torch.cat([part.bias for part in parts])
+    return int8.Int8Linear(weight, bias) if dtype == torch.int8 else _FloatLinear(weight.to(dtype), bias.to(dtype))
+
+
+def _add_and_norm(output: Any, dtype: torch.dtype) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
+    weight, bias, epsilon = output.LayerNorm.weight.to(dtype), output.LayerNorm.bias.to(dtype), output.LayerNorm.eps
+    rate, training = output.dropout.p, output.training
+    return lambda rows, before: layer_norm(dropout(rows, rate, training) + before, weight.shape, weight, bias, epsilon)

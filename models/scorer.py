@@ -1,13 +1,16 @@
 """A trained encoder's logits for pairs of a label and an article, as fast as the device gives them."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from pnrelabel.models.device import Precision, half_dtype
+from pnrelabel.models import packed
+from pnrelabel.models.batches import Batcher, Progress
+from pnrelabel.models.device import Precision, float_dtype
 from pnrelabel.models.encoder import Encoder
 
 Pairs = Sequence[tuple[str, str]]
@@ -23,15 +26,22 @@ class Scorer:
         precision: Precision = "auto",
         token_budget: int | None = None,
     ) -> None:
-        self._encoder = Encoder(source, device, max_tokens)
-        self._token_budget = token_budget
-        self.precision = str(half_dtype(device) or torch.float32).removeprefix("torch.")
-        self.tokens = 0
+        encoder = Encoder(source, device, max_tokens)
+        bert = packed.for_inference(encoder.model, precision)
+        forward = bert.logits if bert else encoder.forward
+        self._batcher = Batcher(encoder.tokenise, forward, device, 1, token_budget)
+        self.precision = str(bert.dtype if bert else float_dtype(device)).removeprefix("torch.")
 
-    def logits(self, pairs: Pairs, progress: Callable[[float], None] | None = None) -> NDArray[np.float32]:
-        self.tokens += sum(map(len, self._encoder.tokenise(pairs)))
-        return self._encoder.logits(pairs, self._token_budget, progress)[:, 0]
+    @property
+    def tokens(self) -> int:
+        """How many have been read so far."""
+        return self._batcher.tokens
+
+    def logits(self, pairs: Pairs, progress: Progress | None = None) -> NDArray[np.float32]:
+        """One for each pair, in the order given."""
+        return self._batcher.rows(pairs, progress)[:, 0]
 
     def stream(self, chunks: Iterable[Pairs]) -> Generator[NDArray[np.float32], None, None]:
-        for chunk in chunks:
-            yield self.logits(chunk)
+        """The logits of each chunk. Another thread iterates over `chunks`, one chunk ahead, until this is closed."""
+        with closing(self._batcher.stream(chunks)) as parts:
+            yield from (rows[:, 0] for rows in parts)

@@ -15,8 +15,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from pnrelabel.models.device import half_dtype
-from pnrelabel.models.encoder import Encoder, Text
+from pnrelabel.models.encoder import Encoder
 from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.models.tokens import Text
 
 if TYPE_CHECKING:  # the GPU check runs this module where pydantic is not installed
     from pnrelabel.models.recipe import Schedule

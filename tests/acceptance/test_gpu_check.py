@@ -3,7 +3,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-ABSENT = ["celery", "psycopg", "sqlalchemy", "pydantic_settings", "lxml", "pnrelabel.models.recipe"]
+ABSENT = [
+    "sentence_transformers",
+    "onnxruntime",
+    "openvino",
+    "pydantic",
+    "celery",
+    "psycopg",
+    "sqlalchemy",
+    "pydantic_settings",
+    "lxml",
+    "pnrelabel.models.recipe",
+]
 
 
 def test_the_gpu_check_passes_on_a_cpu_without_the_other_libraries():
