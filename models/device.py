@@ -41,3 +41,11 @@ def float_dtype(device: torch.device) -> torch.dtype:
 def autocast(device: torch.device) -> torch.autocast:
     dtype = half_dtype(device)
     return torch.autocast(device.type, dtype, enabled=dtype is not None)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each layer's buffers back to the kernel, which makes the next layer fault them in again.
+
+    It keeps twice the largest block, of up to 32 MB, that it has seen freed (see M_MMAP_THRESHOLD in mallopt(3)).
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)

@@ -10,7 +10,7 @@ from torch.nn.functional import dropout, gelu, layer_norm, linear
 
 from pnrelabel.models import attention, int8
 from pnrelabel.models.batches import Spans, pack
-from pnrelabel.models.device import Precision, float_dtype
+from pnrelabel.models.device import Precision, float_dtype, keep_freed_memory
 from pnrelabel.models.errors import UsageError
 from pnrelabel.models.tokens import Tokens
 
@@ -34,6 +34,7 @@ def for_inference(model: Any, precision: Precision) -> "PackedBert | None":
         dtype = float_dtype(device)
     else:
         return None
+    keep_freed_memory()
     with torch.no_grad():
         return PackedBert(model.eval(), dtype)
 

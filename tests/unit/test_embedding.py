@@ -3,13 +3,14 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from pnrelabel.models import packed
 from pnrelabel.models.embedding import Embedder
 
 TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "marsh", "fever", "reed"]
 
 
 @pytest.fixture(scope="module")
-def embedder(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("embedder")
     torch.manual_seed(0)
     config = BertConfig(
@@ -17,6 +18,11 @@ def embedder(tmp_path_factory):
     )
     BertModel(config).save_pretrained(folder)
     BertTokenizer(vocab={token: number for number, token in enumerate(TOKENS)}).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def embedder(folder):
     return Embedder(str(folder), torch.device("cpu"), max_tokens=8)
 
 
@@ -36,3 +42,12 @@ def test_only_the_start_of_a_text_is_read(embedder):
 
 def test_no_texts_give_no_rows(embedder):
     assert embedder.embed([]).shape == (0, 16)
+
+
+@pytest.mark.parametrize("packing", [True, False])
+def test_a_vector_is_the_mean_of_the_states_that_transformers_gives(folder, monkeypatch, packing):
+    monkeypatch.setattr(packed, "supports", lambda _: packing)
+    model, texts = BertModel.from_pretrained(folder), {"fever": [2, 6, 3], "reed marsh reed": [2, 7, 5, 7, 3]}
+    means = torch.cat([model(torch.tensor([ids])).last_hidden_state.mean(1) for ids in texts.values()]).detach()
+    vectors = Embedder(folder, torch.device("cpu"), 8).embed(list(texts))
+    np.testing.assert_allclose(vectors, means / means.norm(dim=1, keepdim=True), atol=0.01)

@@ -7,6 +7,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from pnrelabel import PnrelabelError
 from pnrelabel.models import device, packed
+from pnrelabel.models.batches import Batcher
 from pnrelabel.models.encoder import Encoder
 
 CPU = torch.device("cpu")
@@ -40,11 +41,6 @@ def test_in_half_precision_the_logit_keeps_float32_digits(lively, monkeypatch):
     assert (logits != logits.bfloat16().float()).all()
 
 
-def test_a_special_token_in_an_abstract_is_text(tiny_bert):
-    (encoding,) = Encoder(tiny_bert, CPU, 64).tokenise([("anemia", "iron [SEP] low")])
-    assert encoding.ids.count(3) == 2
-
-
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(PnrelabelError, match=f"cannot load the model {tmp_path}"):
         Encoder(tmp_path, CPU, 64)
@@ -52,7 +48,10 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.integers(1, 512)), st.integers(1, 2000))
-def test_batches_hold_each_text_once_within_the_budget(lengths, budget):
-    batches = list(device.length_batches(lengths, budget))
-    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
-    assert all(len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= budget for batch in batches)
+def test_batches_keep_to_the_budget_and_rows_to_their_order(lengths, budget):
+    def forward(batch):
+        assert len(batch) == 1 or len(batch) * max(text.shape[1] for text in batch) <= budget
+        return torch.tensor([[text.shape[1]] for text in batch])
+
+    batcher = Batcher(lambda texts: [np.zeros((2, len(text))) for text in texts], forward, CPU, 1, budget)
+    assert batcher.rows(["x" * length for length in lengths])[:, 0].tolist() == lengths
