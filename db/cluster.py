@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from pnrelabel.models.errors import PnrelabelError
@@ -43,7 +44,8 @@ def start(folder: Path, bin_dir: Path, lock: int) -> None:
     """Start a supervised server, without waiting for it. Every process started inherits the server lock."""
     data = folder / "data"
     version = _major_version(bin_dir)
-    (folder / "server.log").write_bytes(b"")
+    with suppress(FileNotFoundError):  # it says why the last server ended
+        (folder / "server.log").replace(folder / "previous.log")
     if not data.exists():
         _create(folder, bin_dir, lock)
     if (found := (data / "PG_VERSION").read_text().strip()) != version:

@@ -2,9 +2,10 @@
 
 import secrets
 from pathlib import Path
+from typing import Any
 
 import psycopg
-from sqlalchemy import Engine, create_engine, exc, make_url
+from sqlalchemy import Engine, create_engine, event, exc, make_url
 
 from pnrelabel.db.sql import Connection, execute, lock, value
 from pnrelabel.models.errors import PnrelabelError, UsageError
@@ -12,31 +13,45 @@ from pnrelabel.models.errors import PnrelabelError, UsageError
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def open_engine(url: str) -> Engine:
+def new_holder() -> int:
+    """The number by which the ledger knows a process. A pid would not do, since those are used again."""
+    return 1 + secrets.randbelow(2**31 - 1)
+
+
+def open_engine(url: str, holder: int | None = None) -> Engine:
     try:
         parsed = make_url(url)
     except (exc.ArgumentError, ValueError):
         parsed = None
     if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
         raise UsageError("PNRELABEL_DATABASE_URL must look like postgresql://user:password@host/database")
-    return create_engine(
+    engine = create_engine(
         parsed.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
         hide_parameters=True,
         connect_args={
             "prepare_threshold": None,  # the best plan depends on the descriptor, so none is kept
             "client_encoding": "utf8",
-            "application_name": f"pnrelabel {secrets.token_hex(8)}",  # the ledger finds a holder's sessions by it
+            "application_name": f"pnrelabel {holder or new_holder()}",
             "connect_timeout": 15,
             "keepalives_idle": 60,
         },
     )
+    event.listen(engine, "connect", _end_with_the_process)
+    return engine
 
 
-def is_outage(error: BaseException) -> bool:
-    """Whether the connection was lost or refused, as against a statement being wrong."""
-    cause = error.orig if isinstance(error, exc.DBAPIError) else error
-    return isinstance(cause, psycopg.OperationalError) and (cause.sqlstate or "08").startswith(("08", "57P"))
+def _end_with_the_process(connection: psycopg.Connection[Any], _: object) -> None:
+    """Otherwise a killed process's last statement runs to its end, and keeps its locks until then."""
+    connection.execute("SET client_connection_check_interval = '500ms'")
+    connection.commit()
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether the connection was lost or the transaction deadlocked, as against a statement being wrong."""
+    if isinstance(error, exc.DBAPIError):
+        return error.connection_invalidated or (error.orig is not None and is_passing(error.orig))
+    return isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08").startswith(("08", "40", "57P"))
 
 
 def migrate(engine: Engine) -> None:

@@ -47,6 +47,12 @@ def private_server(home: Path, bin_dir: Path | None = None) -> Iterator[str]:
         yield _url(host)
 
 
+def revive(home: Path, bin_dir: Path | None = None) -> None:
+    """For a user whose connection is refused: start the server again if it has died, and wait until it is ready."""
+    with private_server(home, bin_dir):
+        pass
+
+
 def _private_folder(home: Path) -> Path:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = home.resolve() / "postgres"

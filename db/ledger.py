@@ -4,14 +4,21 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pnrelabel.db.sql import Connection, Jsonb, column, copy, execute, records, value
+from pnrelabel.db.sql import Connection, Jsonb, array, column, copy, execute, records, value
 
-# A holder whose connection has closed is dead, so its lease need not run out first.
-ABANDONED = """(state = 'running' AND (
-    lease_until < now() OR NOT EXISTS (SELECT FROM pg_stat_get_activity(holder))))"""
+# A holder is a process. Each of its connections has the holder's number in its name.
+ME = "split_part(current_setting('application_name'), ' ', 2)::int"
+NAME = "'pnrelabel ' || holder"
+# A holder with no connection is dead, so its lease need not run out first.
+ABANDONED = f"""(state = 'running' AND (
+    lease_until < now() OR NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = {NAME})))"""
 DUE = "(state = 'pending' AND coalesce(lease_until <= now(), true))"
 READY = f"(state IN ('pending', 'running') AND ({DUE} OR {ABANDONED}))"
 HELD = "id = :id AND lease = :lease AND state = 'running'"
+INTERRUPT = f"""SELECT pg_terminate_backend(pid) FROM items JOIN pg_stat_activity ON application_name = {NAME}
+                WHERE items.state = 'running' AND holder <> {ME} AND xact_start IS NOT NULL
+                  AND datname = current_database() AND usename = session_user"""
+EVICT = f"{INTERRUPT} AND lease_until < now()"
 PLAN = "plan"
 
 
@@ -46,11 +53,12 @@ def add(db: Connection, run_id: int, work: Iterable[Work]) -> None:
 
 def claim(db: Connection, item_id: int, lease_seconds: float) -> Item | None:
     """The attempt is counted now, so that an item that kills its worker runs out of attempts."""
-    evict(db)
+    # One statement has one `now()`, so no lease is taken over from a holder that was not evicted.
     row = execute(
         db,
-        f"""UPDATE items SET state = 'running', attempts = attempts + 1, lease = lease + 1, holder = pg_backend_pid(),
+        f"""UPDATE items SET state = 'running', attempts = attempts + 1, lease = lease + 1, holder = {ME},
                 lease_until = now() + make_interval(secs => :seconds), started_at = now(), sent_at = NULL
+            FROM (SELECT count(ended) FROM ({EVICT}) sessions (ended)) evicted
             WHERE id = :id AND {READY} RETURNING id, run_id, kind, key, payload, attempts, lease""",
         id=item_id,
         seconds=lease_seconds,
@@ -60,17 +68,12 @@ def claim(db: Connection, item_id: int, lease_seconds: float) -> Item | None:
 
 def evict(db: Connection) -> None:
     """End the transactions of processes whose leases have run out. A frozen one would hold its locks for ever."""
-    query = "SELECT holder FROM items WHERE state = 'running' AND lease_until < now()"
-    if holders := column(db, query):
-        execute(
-            db,
-            """SELECT pg_terminate_backend(other.pid)
-               FROM pg_stat_activity holder JOIN pg_stat_activity other USING (application_name, datname, usename)
-               WHERE holder.pid = ANY(:holders) AND other.xact_start IS NOT NULL AND datname = current_database()
-                 AND application_name LIKE 'pnrelabel _%'
-                 AND application_name <> current_setting('application_name')""",
-            holders=holders,
-        )
+    execute(db, EVICT)
+
+
+def interrupt(db: Connection, run_id: int) -> None:
+    """End the transactions of the processes that hold the run's items."""
+    execute(db, f"{INTERRUPT} AND run_id = :run", run=run_id)
 
 
 def ready(db: Connection, run_id: int, queues: Collection[str], limit: int, planning: bool = True) -> list[int]:
@@ -83,7 +86,7 @@ def renew(db: Connection, item: Item, lease_seconds: float, progress: float, not
     return bool(
         execute(
             db,
-            f"""UPDATE items SET lease_until = now() + make_interval(secs => :seconds), holder = pg_backend_pid(),
+            f"""UPDATE items SET lease_until = now() + make_interval(secs => :seconds), sent_at = NULL,
                     progress = :progress, note = :note WHERE {HELD}""",
             id=item.id,
             lease=item.lease,
@@ -94,18 +97,24 @@ def renew(db: Connection, item: Item, lease_seconds: float, progress: float, not
     )
 
 
-def release(db: Connection, item: Item, error: str | None, delay: float = 0) -> None:
-    """Let the item run again after `delay` seconds. Without an error, this attempt does not count."""
-    execute(
-        db,
-        f"""UPDATE items SET state = 'pending', error = :error, attempts = :attempts,
-                lease_until = now() + make_interval(secs => :delay) WHERE {HELD}""",
-        delay=delay,
-        id=item.id,
-        lease=item.lease,
-        error=error,
-        attempts=item.attempts - (error is None),
-    )
+def release(db: Connection, item: Item, error: str | None = None, delay: float = 0) -> None:
+    """Let the item run again after `delay` seconds."""
+    query = f"""UPDATE items SET state = 'pending', error = :error, sent_at = NULL,
+                    lease_until = now() + make_interval(secs => :delay) WHERE {HELD}"""
+    execute(db, query, id=item.id, lease=item.lease, error=error, delay=delay)
+
+
+def refund(db: Connection, item: Item) -> None:
+    """Do not count this attempt, even if another worker has the item by now."""
+    query = "UPDATE items SET attempts = attempts - 1 WHERE id = :id AND attempts > 0 AND state <> 'done'"
+    execute(db, query, id=item.id)
+
+
+def take_back(db: Connection, holders: Collection[int]) -> None:
+    """Free the items of processes that the caller has stopped. Those attempts do not count."""
+    query = """UPDATE items SET state = 'pending', attempts = attempts - 1, lease_until = NULL, sent_at = NULL
+               WHERE state = 'running' AND holder = ANY(CAST(:holders AS int[]))"""
+    execute(db, query, holders=list(holders))
 
 
 def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, error: str | None = None) -> None:
@@ -117,7 +126,7 @@ def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, e
                 payload = CASE :state WHEN 'done' THEN '{{}}' ELSE payload END WHERE {HELD}""",
         id=item.id,
         lease=item.lease,
-        state="failed" if error else "done",
+        state="done" if error is None else "failed",
         result=Jsonb(result),
         error=error,
     ).rowcount:
@@ -134,6 +143,7 @@ def _plan_if_idle(db: Connection, run_id: int) -> None:
 
 
 def cancel(db: Connection, run_id: int) -> None:
+    interrupt(db, run_id)  # a cancelled item has no lease to run out
     execute(
         db, "UPDATE items SET state = 'cancelled' WHERE run_id = :id AND state IN ('pending', 'running')", id=run_id
     )
@@ -167,6 +177,12 @@ def _send(db: Connection, where: str, **parameters: object) -> list[tuple[int, s
     query = f"""UPDATE items SET sent_at = now()
                 WHERE id = ANY(ARRAY(SELECT id FROM items WHERE {where} FOR UPDATE SKIP LOCKED)) RETURNING id, queue"""
     return sorted((item_id, queue) for item_id, queue in execute(db, query, **parameters))
+
+
+def not_sent(db: Connection, item_ids: Collection[int]) -> None:
+    query = """UPDATE items SET sent_at = NULL WHERE id = ANY(ARRAY(
+                   SELECT id FROM items WHERE id = ANY(CAST(:ids AS bigint[])) FOR UPDATE SKIP LOCKED))"""
+    execute(db, query, ids=array(item_ids))
 
 
 def failed(db: Connection, run_id: int) -> list[dict[str, Any]]:

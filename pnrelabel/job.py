@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pnrelabel.db import evaluations, ledger, presence, recovered, runs, trained
+from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.tables import Progress
 from pnrelabel.workers.local import QUEUES, work_through
@@ -52,18 +53,20 @@ class Job:
 
     def state(self) -> str:
         """`running`, `done`, `held` (finished, but not published), `failed` or `cancelled`."""
-        with self._store.begin() as db:
-            return runs.state(db, self.id)
+        return self._store.transact(lambda db: runs.state(db, self.id))
 
     def progress(self) -> Progress:
         """For each kind of item so far: how many there are, and how many are done, running and failed."""
-        with self._store.begin() as db:
-            return ledger.progress(db, self.id)
+        return self._store.transact(lambda db: ledger.progress(db, self.id))
 
     def cancel(self) -> bool:
         """Stop the run; nothing of it is published. False if it had already ended."""
-        with self._store.begin() as db:
+
+        def cancel(db: Connection) -> bool:
+            ledger.interrupt(db, self.id)  # a slow or frozen worker may have the run's row locked
             return runs.cancel(db, self.id, f"run {self.id} was cancelled")
+
+        return self._store.transact(cancel)
 
     def wait(
         self, on_progress: Callable[[Progress], None] | None = None, *, timeout: float | None = None
@@ -79,7 +82,9 @@ class Job:
             nonlocal due
             if on_progress and (began := time.monotonic()) >= due:
                 with riding_out(), suppress(DatabaseAwayError):
-                    on_progress(self.progress())
+                    with self._store.autocommit(wait=False) as db:
+                        progress = ledger.progress(db, self.id)
+                    on_progress(progress)
                 due = began + 20 * (time.monotonic() - began)  # a large run takes a while to count
 
         with repeating(report, POLL_SECONDS):
@@ -97,7 +102,7 @@ class Job:
         said: list[str] = []
         patience = time.monotonic() + UNSERVED_SECONDS
         while True:
-            with riding_out(), self._store.begin() as db:
+            with riding_out(), self._store.autocommit() as db:
                 if runs.state(db, self.id) != "running":
                     return
                 if time.monotonic() > deadline:
@@ -111,19 +116,21 @@ class Job:
 
     def result(self) -> dict[str, Any]:
         """What the run has to report so far, as `--json` prints it."""
-        with self._store.begin() as db:
-            run = runs.get(db, self.id)
-            result = {"run": run.id, "kind": run.kind, "state": run.state, "error": run.error}
-            result |= {key: run.facts.get(key) for key in REPORTED[run.kind]}
-            match run.kind:
-                case "dataset":
-                    result |= run.facts.get("dataset", {})
-                case "train" if run.state == "done":
-                    card = trained.model(db, run.facts["model"]).card
-                    result |= {"threshold": card.threshold(card.recipe.decision), "seeds": card.seeds}
-                case "evaluate":
-                    result |= evaluations.of_run(db, run.id) or {}
-                case "run":
-                    result["evaluation"] = evaluations.of_run(db, run.id)
-                    result["recovered"] = recovered.best(db, run.id, RECOVERED_SHOWN)
+        return self._store.transact(self._result)
+
+    def _result(self, db: Connection) -> dict[str, Any]:
+        run = runs.get(db, self.id)
+        result = {"run": run.id, "kind": run.kind, "state": run.state, "error": run.error}
+        result |= {key: run.facts.get(key) for key in REPORTED[run.kind]}
+        match run.kind:
+            case "dataset":
+                result |= run.facts.get("dataset", {})
+            case "train" if run.state == "done":
+                card = trained.model(db, run.facts["model"]).card
+                result |= {"threshold": card.threshold(card.recipe.decision), "seeds": card.seeds}
+            case "evaluate":
+                result |= evaluations.of_run(db, run.id) or {}
+            case "run":
+                result["evaluation"] = evaluations.of_run(db, run.id)
+                result["recovered"] = recovered.best(db, run.id, RECOVERED_SHOWN)
         return result

@@ -8,6 +8,7 @@ from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
 from pnrelabel.db import ledger
+from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError, UsageError
 from pnrelabel.workers.local import QUEUES
 from pnrelabel.workers.store import Store
@@ -28,30 +29,39 @@ class Broker:
             # A busy worker must hold no second item, which an idle one could run.
             task_acks_late=True,
             worker_prefetch_multiplier=1,
+            worker_lost_wait=1,  # until then a killed child's message keeps its successor idle
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
+            # A message that the visibility timeout repeats finds its item held or done, so the default will do.
             broker_transport_options={"socket_timeout": SOCKET_SECONDS, "socket_keepalive": True},
         )
 
     def dispatch(self, store: Store) -> None:
         """Send the new items."""
         with store.autocommit() as db:
-            self._send(ledger.unsent(db))
+            self._send(db, ledger.unsent(db))
 
     def reconcile(self, store: Store) -> None:
         """Send those too whose message or whose worker was lost."""
         empty = [queue for queue, length in self.lengths().items() if not length]
-        with store.autocommit() as db:
-            self._send(ledger.lost(db, empty, store.settings.lease_seconds))
+        with store.autocommit(wait=False) as db:
+            self._send(db, ledger.lost(db, empty, store.settings.lease_seconds))
 
     def lengths(self) -> dict[str, int]:
         with _reaching():
             return {queue: self._redis.llen(queue) for queue in QUEUES}
 
-    def _send(self, items: list[tuple[int, str]]) -> None:
-        with _reaching():
-            for item_id, queue in items:
-                self.app.send_task(TASK, [item_id], queue=queue, ignore_result=True)
+    def _send(self, db: Connection, items: list[tuple[int, str]]) -> None:
+        if not items:
+            return
+        try:
+            with _reaching():
+                self._redis.ping()  # Celery takes seconds to give up
+                for item_id, queue in items:
+                    self.app.send_task(TASK, [item_id], queue=queue, ignore_result=True)
+        except BrokerError:
+            ledger.not_sent(db, [item_id for item_id, _ in items])
+            raise
 
     def close(self) -> None:
         self._redis.close()

@@ -5,9 +5,8 @@ import time
 from contextlib import AbstractContextManager, suppress
 from pkgutil import resolve_name
 
-from sqlalchemy.exc import DBAPIError
-
 from pnrelabel.db import ledger, runs
+from pnrelabel.db.connection import is_passing
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.repeat import repeating
@@ -42,35 +41,37 @@ JOBS = {
     "evaluate": "jobs.evaluate:evaluate",
 }
 BEAT_SECONDS = 0.5
+# After this many claims every fault counts, since an item can be what brings the database down.
+FREE_CLAIMS = 20
 
 
 def run_item(store: Store, item_id: int) -> Task | None:
     """The finished task. None if the item was not there to take, or did not succeed."""
-    with riding_out(), store.autocommit() as holder:
-        item = ledger.claim(holder, item_id, store.settings.lease_seconds)
-        if item is None:
-            return None
-        try:
-            if item.attempts > store.settings.max_attempts:
-                raise PnrelabelError(f"{_name(item)}: its process died {item.attempts - 1} times; out of memory?")
-            task = Task(store, item, holder)
-            with _renewing(holder, task):
-                _do(task)
-        except ledger.LeaseLostError:
-            log.info("%s was cancelled, or taken over by another worker", _name(item))
-        except KeyboardInterrupt:
-            with store.begin() as db:
-                ledger.release(db, item, None)
-            raise
-        except DatabaseAwayError:
-            raise
-        except Exception as error:
-            _record_failure(store, item, error)
-            if type(error).__name__ == "AcceleratorError":  # a CUDA context does not recover; a new process gets one
-                raise SystemExit(str(error)) from error
-        else:
-            return task
-    return None
+    item = None
+    with riding_out(), store.autocommit() as db:
+        item = ledger.claim(db, item_id, store.settings.lease_seconds)
+    if item is None:
+        return None
+    if item.attempts > store.settings.max_attempts:
+        store.transact(lambda db: _give_up(db, item))
+        return None
+    try:
+        with store.autocommit() as db:
+            task = Task(store, item, db)
+        with _renewing(task):
+            _do(task)
+    except (KeyboardInterrupt, SystemExit):
+        with riding_out(), suppress(DatabaseAwayError), store.autocommit(wait=False) as db:
+            _give_back(db, item)
+        raise
+    except DatabaseAwayError:
+        raise
+    except Exception as error:
+        _record_failure(store, item, error)
+        if type(error).__name__ == "AcceleratorError":  # a CUDA context does not recover; a new process gets one
+            raise SystemExit(str(error)) from error
+        return None
+    return task
 
 
 def _do(task: Task) -> None:
@@ -82,34 +83,54 @@ def _do(task: Task) -> None:
 
 
 def _record_failure(store: Store, item: ledger.Item, error: Exception) -> None:
+    if (isinstance(error, ledger.LeaseLostError) or is_passing(error)) and item.lease <= FREE_CLAIMS:
+        log.info("%s was cancelled, taken over or cut off from the database", _name(item))
+        store.transact(lambda db: _give_back(db, item))
+        return
     expected = isinstance(error, PnrelabelError)
     message = str(error) if expected else f"{_name(item)}: {type(error).__name__}: {error}"
+    message = message.replace("\0", "\\0").encode(errors="backslashreplace").decode()  # as PostgreSQL can store it
     log.log(logging.INFO if expected else logging.WARNING, "%s", message, exc_info=not expected)
-    with suppress(ledger.LeaseLostError), store.begin() as db:
-        if expected or item.attempts >= store.settings.max_attempts:
-            if item.kind == ledger.PLAN:
-                runs.end(db, item.run_id, "failed", message)
-            ledger.close(db, item, error=message)
-        else:
-            ledger.release(db, item, message, delay=item.attempts**2 * store.settings.lease_seconds / 60)
+    if expected or item.attempts >= store.settings.max_attempts:
+        store.transact(lambda db: _set_aside(db, item, message))
+    else:
+        delay = item.attempts**2 * store.settings.lease_seconds / 60
+        store.transact(lambda db: ledger.release(db, item, message, delay))
+
+
+def _give_back(db: Connection, item: ledger.Item) -> None:
+    ledger.refund(db, item)
+    ledger.release(db, item)
+
+
+def _give_up(db: Connection, item: ledger.Item) -> None:
+    message = f"{_name(item)}: its process died {item.attempts - 1} times; out of memory?"
+    log.warning("%s", message)
+    _set_aside(db, item, message)
+    ledger.refund(db, item)  # this claim was no attempt
+
+
+def _set_aside(db: Connection, item: ledger.Item, message: str) -> None:
+    with suppress(ledger.LeaseLostError), db.begin_nested():
+        if item.kind == ledger.PLAN:
+            runs.end(db, item.run_id, "failed", message)
+        ledger.close(db, item, error=message)
 
 
 def _name(item: ledger.Item) -> str:
     return f"{item.kind} {item.key}"
 
 
-def _renewing(holder: Connection, task: Task) -> AbstractContextManager[None]:
+def _renewing(task: Task) -> AbstractContextManager[None]:
     seconds = task.store.settings.lease_seconds
     written, renewed = task.shown, time.monotonic()
 
     def beat() -> None:
         nonlocal written, renewed
-        if task.shown != written or time.monotonic() - renewed > seconds / 4:
-            written, renewed = task.shown, time.monotonic()
-            try:
-                task.lease_lost = not ledger.renew(holder, task.item, seconds, *written)
-                ledger.evict(holder)  # the job may be waiting for a frozen process's lock
-            except DBAPIError:
-                holder.rollback()  # the next beat connects again
+        with riding_out(), suppress(DatabaseAwayError), task.store.autocommit(wait=False) as db:
+            if (shown := task.shown) != written or time.monotonic() - renewed > seconds / 4:
+                task.lease_lost = not ledger.renew(db, task.item, seconds, *shown)
+                written, renewed = shown, time.monotonic()
+            ledger.evict(db)  # the job may be waiting for a frozen process's lock
 
     return repeating(beat, min(BEAT_SECONDS, seconds / 4))

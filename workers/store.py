@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from sqlalchemy.exc import OperationalError
 
 from pnrelabel.db import folders, vocabularies
-from pnrelabel.db.connection import is_outage, open_engine
+from pnrelabel.db.connection import is_passing, open_engine
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.lookup import Lookup
@@ -33,40 +33,64 @@ def riding_out() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not is_outage(error):
+        if not is_passing(error):
             raise
 
 
 class Store:
-    def __init__(self, settings: Settings, url: str) -> None:
+    def __init__(
+        self, settings: Settings, url: str, holder: int | None = None, revive: Callable[[], None] | None = None
+    ) -> None:
+        """`revive` starts the server again, where that is up to this process."""
         self.settings = settings
         self.url = url
-        self.engine = open_engine(url)
+        self.engine = open_engine(url, holder)
+        self._revive = revive
         self._has_answered = False
         self._kept: dict[str, tuple[Hashable, Any]] = {}
 
+    def close(self) -> None:
+        self._revive, self._has_answered = None, False
+        self.engine.dispose()
+
     @contextmanager
     def begin(self) -> Iterator[Connection]:
-        with self._connect() as db, db.begin():
+        with self._connect(wait=True) as db, db.begin():
             yield db
 
-    def autocommit(self) -> Connection:
-        """For statements that must hold no lock, should this process freeze after them."""
-        return self._connect().execution_options(isolation_level="AUTOCOMMIT")
+    def transact(self, action: Callable[[Connection], T]) -> T:
+        """One transaction, which is done again if its connection breaks."""
+        for _ in range(self.settings.max_attempts):
+            with riding_out(), self.begin() as db:
+                return action(db)
+        with self.begin() as db:
+            return action(db)
 
-    def _connect(self) -> Connection:
+    def autocommit(self, wait: bool = True) -> Connection:
+        """For statements that must hold no lock, should this process freeze after them."""
+        return self._connect(wait).execution_options(isolation_level="AUTOCOMMIT")
+
+    def _connect(self, wait: bool) -> Connection:
         """A database that has answered before is waited for, since it is probably restarting."""
-        deadline = time.monotonic() + (self.settings.outage_seconds if self._has_answered else 0)
+        deadline = time.monotonic() + (self.settings.outage_seconds if wait and self._has_answered else 0)
         while True:
             try:
                 db = self.engine.connect()
             except OperationalError as error:
+                self._start_again()
                 if time.monotonic() >= deadline:
                     raise DatabaseAwayError(f"cannot reach the database: {error.orig}") from None
                 time.sleep(0.25)
             else:
                 self._has_answered = True
                 return db
+
+    def _start_again(self) -> None:
+        try:
+            if self._revive:
+                self._revive()
+        except PnrelabelError as error:  # it must not pass for the fault of an item
+            raise DatabaseAwayError(str(error)) from None
 
     def keep(self, slot: str, key: Hashable, load: Callable[[], T]) -> T:
         """Load something once per process. A slot holds one thing, so a long-lived worker does not grow."""

@@ -1,20 +1,23 @@
 """A client's settings, and its connections, which it opens on first use."""
 
+import logging
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from pnrelabel.db.connection import migrate
-from pnrelabel.db.embedded import private_server
+from pnrelabel.db.embedded import private_server, revive
 from pnrelabel.job import Job
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Progress
 from pnrelabel.workers.settings import read_settings
-from pnrelabel.workers.store import Store
+from pnrelabel.workers.store import Store, riding_out
 
 if TYPE_CHECKING:
     from pnrelabel.workers.broker import Broker
+
+log = logging.getLogger(__name__)
 
 
 class Session:
@@ -39,11 +42,11 @@ class Session:
     def _store(self) -> Store:
         settings = self.settings
         if settings.database_url:
-            url = settings.database_url.get_secret_value()
+            store = Store(settings, settings.database_url.get_secret_value())
         else:
             url = self._stack.enter_context(private_server(settings.home, settings.postgres_bin))
-        store = Store(settings, url)
-        self._stack.callback(store.engine.dispose)
+            store = Store(settings, url, revive=partial(revive, settings.home, settings.postgres_bin))
+        self._stack.callback(store.close)
         migrate(store.engine)
         return store
 
@@ -58,13 +61,19 @@ class Session:
         return broker
 
     def _check_detach(self, detach: bool) -> None:
-        if detach and self._broker is None:
+        if self._broker is None and detach:  # in this order, a bad URL is reported before anything is enqueued
             raise UsageError("--detach needs workers, and so PNRELABEL_BROKER_URL")
 
     def _follow(self, run_id: int, detach: bool) -> Job:
         job = Job(self._store, run_id, self._broker)
         if self._broker:
-            self._broker.dispatch(self._store)
+            from pnrelabel.workers.broker import BrokerError
+
+            try:
+                with riding_out():
+                    self._broker.dispatch(self._store)
+            except BrokerError as error:
+                log.warning("run %d is enqueued, and the workers begin it when Redis is back; %s", run_id, error)
         if not detach:
             job.wait(self._on_progress)
         return job
