@@ -60,7 +60,11 @@ class Gates:
         """The block runs while an item of this kind is held up, and is given the pid of its server process."""
         query = """SELECT pid FROM pg_locks JOIN gates ON objid = id JOIN pg_database d ON d.oid = database
                    WHERE locktype = 'advisory' AND classid = 0 AND kind = :kind AND datname = current_database()"""
-        yield eventually(lambda: self.ask(query, kind=kind))
+        try:
+            yield eventually(lambda: self.ask(query, kind=kind))
+        except BaseException:  # a failed test must not leave a thread at a gate for ever
+            self.store.transact(lambda db: execute(db, "DELETE FROM gates"))
+            raise
         self.open(kind)
 
     def await_end(self, pid):

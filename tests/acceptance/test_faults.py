@@ -111,7 +111,7 @@ def test_a_worker_whose_pool_child_is_killed_goes_on(cluster, admin, gates, is_c
     assert is_calm(admin)
 
 
-def test_redis_is_emptied_and_restarted_and_every_message_comes_twice(cluster, admin, redis, gates, is_calm):
+def test_a_run_outlasts_an_emptied_redis_a_restarted_one_and_repeated_messages(cluster, admin, redis, gates, is_calm):
     def restart():
         redis.close()
         redis.start()
@@ -182,6 +182,14 @@ def test_a_command_starts_its_private_postgres_again_and_loses_no_attempt(alone,
         assert exported(client) == exported(undisturbed) != []
 
 
+def test_a_worker_starts_its_private_postgres_again(redis, own_server):
+    home, gates = own_server
+    with worker({"home": home, "broker_url": redis.url, "lease_seconds": 3}):
+        started = gates.ask("SELECT pg_postmaster_start_time()")
+        signal_postgres(home, signal.SIGQUIT)
+        eventually(lambda: gates.ask("SELECT pg_postmaster_start_time()") > started)
+
+
 def test_a_run_ends_while_workers_are_paused_and_they_change_nothing_on_waking(
     cluster, admin, gates, is_calm, tmp_path
 ):
@@ -199,9 +207,8 @@ def test_a_run_ends_while_workers_are_paused_and_they_change_nothing_on_waking(
         assert is_calm(admin)
         for sleeper in paused:
             os.killpg(sleeper.pid, signal.SIGCONT)
-        admin.ingest("medline", medline_file(tmp_path / "a.xml", citation(999_999_999)), detach=True).wait(
-            timeout=PATIENCE
-        )
+        update = medline_file(tmp_path / "a.xml", citation(1))
+        admin.ingest("medline", update, detach=True).wait(timeout=PATIENCE)
         for sleeper in paused:
             sleeper.terminate()  # it first ends what it was doing
         assert [sleeper.wait(PATIENCE) for sleeper in paused] == [0, 0]

@@ -17,7 +17,7 @@ import pytest
 import sqlalchemy as sa
 
 from pnrelabel.db import embedded
-from pnrelabel.db.embedded import POSTGRES_SPEC, private_server
+from pnrelabel.db.embedded import POSTGRES_SPEC, private_server, revive
 from pnrelabel.db.programs import conda_program_dir, default_cache
 from pnrelabel.models.errors import PnrelabelError
 
@@ -198,6 +198,16 @@ def test_a_killed_server_recovers_its_data_even_if_its_pid_was_reused(home):
             stale.write_text(stale.read_text().replace(str(pid), str(unrelated.pid), 1))
         with private_server(home) as url:
             assert query(url, "select n from committed") == 7
+
+
+def test_a_server_that_dies_under_a_user_is_revived_at_the_same_url_and_its_log_is_kept(home):
+    with private_server(home) as url:
+        os.kill(server_pid(home), signal.SIGQUIT)
+        wait_until(lambda: not pid_file(home).exists())
+        revive(home)
+        assert query(url, "select 1") == 1
+    assert "immediate shutdown" in (home / "postgres" / "previous.log").read_text()
+    assert not pid_file(home).exists()
 
 
 def test_an_interrupted_initdb_is_done_again(tmp_path, start_user):
