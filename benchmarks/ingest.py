@@ -8,19 +8,16 @@ not. Memory is the peak of our largest process.
 """
 
 import argparse
-import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from isal import igzip
 
+from benchmarks.processes import new_store, peak_megabytes, print_row, watch
 from pnrelabel import Client
 from tests import servers
 
@@ -55,29 +52,6 @@ def repeat_mesh(excerpt, path, megabytes):
             file.write(marked.replace(b"@@@", b"%03d" % copy))
         file.write(data[end:])
     return path
-
-
-def peak_megabytes(process_id):
-    """Of a process and its children, PostgreSQL apart."""
-    with suppress(OSError, TypeError):
-        status = Path(f"/proc/{process_id}/status").read_text()
-        if not status.startswith("Name:\tpostgres"):
-            below = Path(f"/proc/{process_id}/task/{process_id}/children").read_text().split()
-            return max([int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024, *map(peak_megabytes, below)])
-    return 0
-
-
-def watch(settings, arguments):
-    """What a command prints, its seconds and its peak memory."""
-    began, peak = time.perf_counter(), 0
-    with subprocess.Popen(list(map(str, arguments)), env=servers.environment(settings), stdout=subprocess.PIPE) as run:
-        while run.returncode is None:
-            peak = max(peak, peak_megabytes(run.pid))
-            with suppress(subprocess.TimeoutExpired):
-                printed = run.communicate(timeout=0.1)[0]
-    if run.returncode:
-        sys.exit("the load failed")
-    return printed, time.perf_counter() - began, peak
 
 
 def by_command(settings, kind, paths):
@@ -117,15 +91,6 @@ def peer_seconds(paths):
     return time.perf_counter() - began
 
 
-@contextmanager
-def new_store(template=None):
-    """A copy of a stopped store, so that its database is made only once."""
-    with tempfile.TemporaryDirectory() as folder:
-        if template:
-            subprocess.run(["cp", "-a", f"{template['home']}/.", folder], check=True)
-        yield {"home": Path(folder)}
-
-
 def measure(arguments, template):
     servers.command_json(template, "status")
     with tempfile.TemporaryDirectory() as name:
@@ -156,12 +121,10 @@ def main():
     parser.add_argument("--mesh-mb", type=int, default=300, help="the unpacked size to repeat them to")
     parser.add_argument("--loaded-mesh", type=Path, metavar="FILE", help="a whole MeSH to check the headings against")
     arguments = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith("PNRELABEL_")]:
-        del os.environ[name]  # your own store must not be touched
     with new_store() as template:
         rows = list(measure(arguments, template))  # printed after the servers' logs
     for row in rows:
-        print(json.dumps({key: round(value, 2) if isinstance(value, float) else value for key, value in row.items()}))
+        print_row(row)
 
 
 if __name__ == "__main__":
