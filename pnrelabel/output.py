@@ -1,26 +1,53 @@
 """Write a file so that nobody sees half of it, and a failure leaves the earlier one as it was."""
 
+import io
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from pnrelabel.models.errors import PnrelabelError
+
+STDOUT = "-"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
+    with replacing_bytes(path) as file, io.TextIOWrapper(file, encoding="utf-8", newline="") as text:
+        yield text
+
+
+@contextmanager
+def replacing_bytes(path: Path) -> Iterator[BinaryIO]:
     special = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be renamed over
     written = path if special else path.resolve().with_name(f".{path.name}.{os.getpid()}")
     try:
-        written.parent.mkdir(parents=True, exist_ok=True)
-        with written.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        if not special:
-            written.replace(path.resolve())
-    except OSError as error:
-        raise PnrelabelError(f"cannot write {path}: {error.strerror}") from None
+        with _naming(path):
+            written.parent.mkdir(parents=True, exist_ok=True)
+            with written.open("wb") as file:
+                yield file
+            if not special:
+                written.replace(path.resolve())
     finally:
         if not special and written.exists():
             written.unlink()
+
+
+@contextmanager
+def standard_output() -> Iterator[BinaryIO]:
+    with _naming("to standard output"):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _naming(place: object) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # the reader has had enough, as `head` does, and the command ends quietly
+    except OSError as error:
+        raise PnrelabelError(f"cannot write {place}: {error.strerror}") from None

@@ -1,13 +1,12 @@
 """One article or one concept, with its labels and the reason for each."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from pnrelabel.db import articles, labels, published, vocabularies
+from pnrelabel.db import articles, labels, reviews, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.models import sentences
+from pnrelabel.models import precision, sentences
 from pnrelabel.models.errors import NotFoundError
-from pnrelabel.workers.store import Store
 
 BATCH = 2000
 
@@ -25,29 +24,70 @@ def explain(db: Connection, rows: Sequence[dict[str, Any]]) -> None:
             row["sentence"] = matched or sentences.most_telling(*wordings[row["run_id"], row["concept_ui"]], *text)
 
 
-def article(db: Connection, pmid: int) -> dict[str, Any]:
+def article(db: Connection, pmid: int, vocabulary_id: int | None) -> dict[str, Any]:
     record = articles.record(db, pmid)
     if record is None:
         raise NotFoundError(f"PMID {pmid} is not in the store")
-    names = vocabularies.descriptor_names(db, record["headings"])
-    return record | {"heading_names": names, "labels": labels.of_article(db, pmid)}
+    given = labels.of_article(db, pmid)
+    explain(db, given)
+    held = labels.concepts_of(db, vocabulary_id, record["headings"]) if vocabulary_id else []
+    lacking = {c.ui for _, c in held if c.subordinate} - {row["concept_ui"] for row in given}
+    return record | {
+        "heading_names": vocabularies.descriptor_names(db, record["headings"]),
+        "labels": given,
+        "not_given": _why_not(db, pmid, lacking),
+    }
 
 
-def concept(store: Store, typed: str, limit: int) -> dict[str, Any]:
-    with store.begin() as db:
-        year, vocabulary_id = vocabularies.choose(db, published.mesh_year(db))
-        found = store.lookup(vocabulary_id).concept(typed)
-        rows = labels.of_concept(db, found.ui, limit)
-    host = store.vocabulary(vocabulary_id).holders[found.ui]
+def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[dict[str, str]]:
+    why = dict.fromkeys(concept_uis, "not run")
+    why |= dict.fromkeys(labels.origins(db, concept_uis), "not found")
+    why |= dict.fromkeys(labels.awaiting(db, pmid, concept_uis), "newer than the run")
+    why |= dict.fromkeys(reviews.rejected(db, pmid), "rejected")
+    names = reviews.concept_names(db, why)
+    return [{"concept_ui": ui, "concept": names[ui], "why": why[ui]} for ui in sorted(why, key=names.__getitem__)]
+
+
+def concept(db: Connection, named: labels.Named, limit: int) -> dict[str, Any]:
+    ui, holder, vocabulary_id = named
+    siblings = {c.ui: c for _, c in labels.concepts_of(db, vocabulary_id, [holder])}
+    found = siblings[ui]
+    rows = labels.of_concept(db, ui, limit)
+    explain(db, rows)
     return {
-        "concept_ui": found.ui,
+        "concept_ui": ui,
         "name": found.name,
-        "mesh_year": year,
-        "descriptor_ui": host.ui,
-        "descriptor": host.name,
+        "descriptor_ui": holder,
+        "descriptor": vocabularies.descriptor_names(db, [holder])[holder],
         "scope_note": found.scope_note,
         "terms": [term.text for term in found.terms],
-        "subordinate_concepts": {c.ui: c.name for c in host.concepts if c.subordinate and found.preferred},
+        "subordinate_concepts": {c.ui: c.name for c in siblings.values() if c.subordinate and found.preferred},
+        "origin": labels.origins(db, [ui]).get(ui),
         "counts": {row["source"]: row.pop("total") for row in rows},
+        "review": reviewed(db, [ui])[0],
         "articles": rows,
     }
+
+
+def reviewed(db: Connection, concept_uis: Collection[str]) -> list[dict[str, Any]]:
+    """Each concept's decisions, and the precision that they give to each source and to all together."""
+    names, origins = reviews.concept_names(db, concept_uis), labels.origins(db, concept_uis)
+    decisions, tallies = reviews.of_concepts(db, concept_uis), reviews.tallies(db, concept_uis)
+    return [
+        {
+            "concept_ui": ui,
+            "concept": names[ui],
+            "published": ui in origins,
+            "accepted": [pmid for pmid, accepted in decisions[ui].items() if accepted],
+            "rejected": [pmid for pmid, accepted in decisions[ui].items() if not accepted],
+            "sources": {source: _measured([tally]) for source, tally in tallies[ui].items()},
+            "all": _measured(tallies[ui].values()),
+        }
+        for ui in sorted(concept_uis)
+    ]
+
+
+def _measured(tallies: Collection[precision.Tally]) -> dict[str, float | None]:
+    counts = {name: sum(getattr(tally, name) for tally in tallies) for name in precision.Tally._fields}
+    estimate = precision.estimate(tallies)
+    return {**counts, **(estimate._asdict() if estimate else dict.fromkeys(precision.Estimate._fields))}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from pnrelabel.cli import options
+from pnrelabel.cli import options, review
 from pnrelabel.cli.results import Blocks, counted
 from pnrelabel.cli.session import answer
 from pnrelabel.tables import Result, Table
@@ -17,11 +17,20 @@ show = Typer(
     no_args_is_help=True,
 )
 commands.add_typer(show)
+commands.add_typer(review.commands)
+
+NOT_GIVEN = {
+    "rejected": "Rejected in review",
+    "not found": "Not given, though its headings have them",
+    "newer than the run": "Not decided, as the article is newer than the last run",
+    "not run": "Not decided, as no published run has them",
+}
+NAMES_SHOWN = 8
 
 
 @show.command(epilog="Example: pnrelabel show article 31452104")
 def article(pmid: Annotated[int, Argument(min=1, max=2**31 - 1)], as_json: options.Json = False) -> None:
-    """Show a citation, its headings and its labels."""
+    """Show a citation, its headings, and its labels with their reasons."""
     answer(_article, as_json, lambda client: client.show_article(pmid))
 
 
@@ -31,26 +40,43 @@ def concept(
     limit: Annotated[int, Option(min=1, help="Articles to show from each source.")] = 10,
     as_json: options.Json = False,
 ) -> None:
-    """Show a concept and its articles."""
+    """Show a concept, its precision, and its articles with their reasons."""
     answer(_concept, as_json, lambda client: client.show_concept(name, limit=limit))
 
 
-def _score(row: Result) -> str:
-    return "" if row["score"] is None else f"{row['score']:.2f}"
+def _reason(row: Result) -> str:
+    scored = row["score"] is not None and row["source"] in ("relabel", "dbm", "imported")
+    model = f"model {row['model']}, " if row["source"] == "relabel" else ""
+    score = f" {row['score']:.2f}" if scored else ""
+    sentence = "(the title)" if row["sentence"] == row.get("title") else f'"{row["sentence"]}"'
+    return (
+        f"  {row['source']}{score}, {row['reason']} [{model}MeSH {row['mesh_year']}, run {row['run_id']}]\n  {sentence}"
+    )
 
 
 def _article(result: Result) -> Blocks:
     yield f"PMID {result['pmid']} ({result['year'] or 'no year'}): {result['title']}\n\n{result['abstract']}\n"
     yield f"Headings: {'; '.join(result['heading_names'].get(ui, ui) for ui in result['headings']) or 'none'}"
-    rows = [[r["concept"], r["concept_ui"], r["source"], r["reason"], _score(r)] for r in result["labels"]]
-    yield Table("Labels", ["concept", "id", "source", "reason", "score"], rows, 4) if rows else "Labels: none"
+    yield f"Labels: {len(result['labels']) or 'none'}"
+    for row in result["labels"]:
+        yield f"\n{row['concept']} ({row['concept_ui']})\n{_reason(row)}"
+    for why, opening in NOT_GIVEN.items():
+        if names := [row["concept"] for row in result["not_given"] if row["why"] == why]:
+            more = f"; and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+            yield f"\n{opening}: {'; '.join(names[:NAMES_SHOWN])}{more}"
 
 
 def _concept(result: Result) -> Blocks:
     yield f"{result['name']} ({result['concept_ui']}), in {result['descriptor']} ({result['descriptor_ui']})"
     yield from filter(None, [result["scope_note"]])
     yield f"Terms: {'; '.join(result['terms'])}"
-    yield f"Labels: {counted(result['counts'])}"
+    origin = result["origin"]
+    yield f"Labels: {counted(result['counts'])}{'' if origin else ', as no published run has this concept'}"
+    if origin and origin["descriptor_ui"] != result["descriptor_ui"]:
+        host = f"{origin['descriptor']} ({origin['descriptor_ui']})"
+        yield f"They date from MeSH {origin['mesh_year']}, when it was a concept of {host}."
     yield Table("Its subordinate concepts", ["id", "name"], list(result["subordinate_concepts"].items()), 2)
-    rows = [[str(r["pmid"]), r["title"], r["source"], r["reason"], _score(r)] for r in result["articles"]]
-    yield Table("Articles", ["PMID", "title", "source", "reason", "score"], rows, 4)
+    if result["review"]["accepted"] or result["review"]["rejected"]:
+        yield from review.precision(result["review"])
+    for row in result["articles"]:
+        yield f"\nPMID {row['pmid']}: {row['title']}\n{_reason(row)}"

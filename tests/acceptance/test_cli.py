@@ -70,7 +70,7 @@ def test_each_command_answers_people_and_programs(trained_settings, arguments, e
         (["relabel", "--recipe", "best"], 2, "choose default or paper"),
         (["train", "--set", "epochs"], 2, "KEY=VALUE"),
         (["evaluate", "--promoted", "lately"], 2, "such as 2020,2022"),
-        (["export", "--out", "labels.csv"], 2, "end its name in .tsv"),
+        (["export", "--out", "labels.xlsx"], 2, "no format has this suffix"),
         (["worker"], 2, "PNRELABEL_BROKER_URL"),
     ],
 )

@@ -1,0 +1,85 @@
+"""review."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from pnrelabel.cli import options
+from pnrelabel.cli.results import Blocks, counted
+from pnrelabel.cli.session import answer
+from pnrelabel.models.errors import UsageError
+from pnrelabel.tables import Result, Table
+
+if TYPE_CHECKING:
+    from pnrelabel.client import Client
+
+commands = Typer()
+
+
+@commands.command(epilog='Example: pnrelabel review "Early Onset Alzheimer Disease" --out sheet.csv')
+def review(
+    concept: Annotated[str | None, Argument(metavar="[NAME_OR_UI]")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write a sample to this .csv or .tsv sheet.")] = None,
+    size: Annotated[int | None, Option(metavar="N", min=1, help="Labels in the sample. [50]")] = None,
+    source: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Sample only this source, such as relabel. Can be repeated.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Another seed draws another sample. [0]")] = None,
+    load: Annotated[Path | None, Option(metavar="FILE", help="Store the decisions of this sheet.")] = None,
+    withdraw: Annotated[
+        list[int] | None, Option(metavar="PMID", help="Forget the decision on this article. Can be repeated.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a sheet of labels to accept or reject, load its decisions, or show a concept's precision."""
+    given: dict[str, Any] = {"size": size, "sources": source, "seed": seed}
+    sampling = {name: value for name, value in given.items() if value is not None}
+
+    def act(client: "Client") -> dict[str, Any]:
+        if sum(map(bool, (out, load, withdraw))) > 1:
+            raise UsageError("give only one of --out, --load and --withdraw")
+        if sampling and not out:
+            raise UsageError("--size, --source and --seed choose a sample, and so need --out")
+        if load and not concept:
+            return client.review_load(load)
+        if load or not concept:
+            raise UsageError("name a concept, or give --load and no concept: a sheet names its own")
+        if out:
+            return {"out": str(out), "rows": client.review_sheet(concept, out, **sampling)}
+        return client.review_withdraw(concept, withdraw) if withdraw else client.review(concept)
+
+    answer(_sheet if out else _loaded if load else precision, as_json, act)
+
+
+def _sheet(result: Result) -> Blocks:
+    yield f"Wrote {result['out']}: {result['rows']:,} labels"
+    yield "Write accept or reject in its first column, then give it to `pnrelabel review --load`."
+
+
+def _loaded(result: Result) -> Blocks:
+    yield f"Decisions: {counted(result['decisions'])}"
+    for concept in result["concepts"]:
+        yield ""
+        yield from precision(concept)
+
+
+def precision(result: Result) -> Blocks:
+    decisions = counted({kind: len(result[kind]) for kind in ("accepted", "rejected")})
+    yield f"Decisions on {result['concept']} ({result['concept_ui']}): {decisions}"
+    if not result["published"]:
+        yield "No published run has this concept. Decisions take effect when one does."
+    sources = result["sources"] | ({"all": result["all"]} if len(result["sources"]) > 1 else {})
+    rows = [
+        [name, *(f"{row[count]:,}" for count in ("labels", "reviewed", "accepted")), *_estimate(row)]
+        for name, row in sources.items()
+    ]
+    header = ["source", "labels", "reviewed", "accepted", "precision", "95% interval"]
+    note = "`all` weighs the sources by their labels, and needs decisions on each." if "all" in sources else ""
+    yield Table("Precision of the method, before review", header, rows, note=note)
+
+
+def _estimate(row: Result) -> tuple[str, str]:
+    if row["precision"] is None:
+        return "", ""
+    return f"{row['precision']:.2f}", f"{row['low']:.2f} to {row['high']:.2f}"

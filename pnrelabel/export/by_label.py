@@ -1,0 +1,63 @@
+"""The formats that have a row for each label."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterable, Sequence
+from csv import writer
+from itertools import chain
+from typing import Any, BinaryIO
+
+from pydantic_core import to_json
+
+Batch = Sequence[Sequence[Any]]
+Batches = Iterable[Batch]
+
+NUMBERS = {"pmid": "int32", "score": "float64", "year": "int16", "run_id": "int32", "mesh_year": "int16"}
+FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
+BREAK = re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
+
+
+def tsv(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None:
+    _delimited(file, columns, batches, "\t", "\n")
+
+
+def csv(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None:
+    file.write(codecs.BOM_UTF8)  # without it Excel reads a legacy code page
+    _delimited(file, columns, batches, ",", "\r\n")
+
+
+def _delimited(file: BinaryIO, columns: Sequence[str], batches: Batches, delimiter: str, ending: str) -> None:
+    shown = (zip(*map(_cells, columns, zip(*batch, strict=True)), strict=True) for batch in batches)
+    for rows in chain([[columns]], shown):
+        text = io.StringIO()
+        writer(text, delimiter=delimiter, lineterminator=ending).writerows(rows)
+        file.write(text.getvalue().encode())
+
+
+def _cells(column: str, values: Sequence[Any]) -> Iterable[Any]:
+    if column == "score":
+        return ["" if score is None else f"{score:.4f}" for score in values]
+    if column in NUMBERS:
+        return values
+    return map({text: _inert(text or "") for text in set(values)}.__getitem__, values)  # most values repeat
+
+
+def _inert(text: str) -> str:
+    """On one line, and not a formula to a spreadsheet."""
+    return BREAK.sub(" ", f"'{text}" if FORMULA.match(text) else text)
+
+
+def json_lines(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None:
+    for batch in batches:
+        file.write(b"".join([to_json(dict(zip(columns, row, strict=True))) + b"\n" for row in batch]))
+
+
+def parquet(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None:
+    import pyarrow as pa  # type: ignore[import-untyped]
+    from pyarrow.parquet import ParquetWriter  # type: ignore[import-untyped]
+
+    schema = pa.schema([(name, pa.type_for_alias(NUMBERS.get(name, "string"))) for name in columns])
+    with ParquetWriter(file, schema, compression="zstd") as sink:
+        for batch in batches:
+            sink.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
