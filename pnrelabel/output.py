@@ -37,10 +37,10 @@ def replacing_bytes(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def standard_output() -> Iterator[BinaryIO]:
-    with _naming("to standard output"):
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+    """With a buffer of its own: under PYTHONUNBUFFERED, `sys.stdout.buffer` may write only part of what it is given."""
+    sys.stdout.flush()
+    with _naming("to standard output"), open(1, "wb", closefd=False) as file:
+        yield file
 
 
 @contextmanager

@@ -21,7 +21,7 @@ commands.add_typer(review.commands)
 
 NOT_GIVEN = {
     "rejected": "Rejected in review",
-    "not found": "Not given, though its headings have them",
+    "not found": "Concepts of its headings that it did not get",
     "newer than the run": "Not decided, as the article is newer than the last run",
     "not run": "Not decided, as no published run has them",
 }
@@ -34,7 +34,7 @@ def article(pmid: Annotated[int, Argument(min=1, max=2**31 - 1)], as_json: optio
     answer(_article, as_json, lambda client: client.show_article(pmid))
 
 
-@show.command(epilog='Example: pnrelabel show concept "Early Onset Alzheimer Disease"')
+@show.command(epilog='Example: pnrelabel show concept "Alzheimer Disease, Early Onset"')
 def concept(
     name: Annotated[str, Argument(metavar="NAME_OR_UI")],
     limit: Annotated[int, Option(min=1, help="Articles to show from each source.")] = 10,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 commands = Typer()
 
 
-@commands.command(epilog='Example: pnrelabel review "Early Onset Alzheimer Disease" --out sheet.csv')
+@commands.command(epilog='Example: pnrelabel review "Alzheimer Disease, Early Onset" --out sheet.csv')
 def review(
     concept: Annotated[str | None, Argument(metavar="[NAME_OR_UI]")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a sample to this .csv or .tsv sheet.")] = None,

@@ -30,6 +30,11 @@ def settings(new_database, tmp_path):
 
 
 @pytest.fixture
+def shared(new_database, tmp_path):
+    return shared_store(new_database, tmp_path)
+
+
+@pytest.fixture
 def out(client, tmp_path, monkeypatch):
     monkeypatch.setattr(export, "BATCH", 4)
 
@@ -106,11 +111,12 @@ def test_a_list_and_a_query_name_each_article_once(out):
     assert out("a.txt", format="query", sources=["co"]).read_text() == "1[pmid] OR 2[pmid] OR 5[pmid]\n"
 
 
-def test_gzip_and_stdout_hold_the_same_bytes_as_the_file(out, settings):
+def test_gzip_and_stdout_hold_the_same_bytes_as_the_file(out, settings, capfdbinary):
     assert gzip.decompress(out("a.CSV.gz").read_bytes()) == out("a.csv").read_bytes()
-    assert invoke(settings, "export", "--out", "-").stdout_bytes == out("a.tsv").read_bytes()
-    piped = invoke(settings, "export", "--out", "-", "--format", "parquet", "--extra", "title,year").stdout_bytes
-    assert piped == out("a.parquet", extras=["title", "year"]).read_bytes()
+    assert invoke(settings, "export", "--out", "-").output == ""  # no summary among the rows
+    assert capfdbinary.readouterr().out == out("a.tsv").read_bytes()
+    invoke(settings, "export", "--out", "-", "--format", "parquet", "--extra", "title,year")
+    assert capfdbinary.readouterr().out == out("a.parquet", extras=["title", "year"]).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -124,10 +130,10 @@ def test_gzip_and_stdout_hold_the_same_bytes_as_the_file(out, settings):
         (["--concept", "Quux"], []),
     ],
 )
-def test_filters_choose_rows(settings, tmp_path, monkeypatch, arguments, rows):
+def test_filters_choose_rows(shared, tmp_path, monkeypatch, arguments, rows):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "list.txt", f"ZF\n{WYE.ui}\n")
-    assert invoke(settings, "export", "--out", "a.tsv", *arguments).stdout == f"Wrote a.tsv: {len(rows)} labels\n"
+    assert invoke(shared, "export", "--out", "a.tsv", *arguments).stdout == f"Wrote a.tsv: {len(rows)} labels\n"
     assert [list(row.values()) for row in read(tmp_path / "a.tsv")] == [LABELS[row] for row in rows]
 
 
@@ -152,9 +158,9 @@ def test_an_earlier_run_can_still_be_exported(client, out):
         (["-", "--json"], "both write to stdout"),
     ],
 )
-def test_a_wrong_request_is_explained_and_writes_nothing(settings, tmp_path, monkeypatch, arguments, message):
+def test_a_wrong_request_is_explained_and_writes_nothing(shared, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
-    assert message in invoke(settings, "export", "--out", *arguments).stderr
+    assert message in invoke(shared, "export", "--out", *arguments).stderr
     assert list(tmp_path.glob("a.*")) == []
 
 

@@ -14,6 +14,11 @@ def settings(new_database, tmp_path):
 
 
 @pytest.fixture
+def shared(new_database, tmp_path):
+    return shared_store(new_database, tmp_path)
+
+
+@pytest.fixture
 def decide(client, tmp_path):
     return lambda *rows: client.review_load(write(tmp_path / "in.csv", "\n".join(["concept,pmid,decision", *rows])))
 
@@ -124,7 +129,7 @@ def test_precision_counts_only_what_the_published_method_gives(client, decide, t
         ([ITCH, "--out", "a.csv", "--source", "relabel"], 1, "no published label from relabel"),
     ],
 )
-def test_a_wrong_request_is_explained(settings, tmp_path, monkeypatch, arguments, status, message):
+def test_a_wrong_request_is_explained(shared, tmp_path, monkeypatch, arguments, status, message):
     monkeypatch.chdir(tmp_path)
-    done = invoke(settings, "review", *arguments)
+    done = invoke(shared, "review", *arguments)
     assert (done.exit_code, message in done.stderr, list(tmp_path.glob("a.*"))) == (status, True, [])
