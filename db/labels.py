@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pnrelabel.db.pools import OF_RUN
 from pnrelabel.db.published import POOLS
-from pnrelabel.db.sql import Connection, column, execute, records, stream
+from pnrelabel.db.sql import Connection, column, execute, mapping, records, stream
 from pnrelabel.models.vocabulary import Concept, Term
 
 REASON = "concept_ui, concept, pmid, source, score, reason, run_id, mesh_year, model"
@@ -114,6 +114,13 @@ def named(db: Connection, vocabulary_id: int, texts: Collection[str]) -> dict[st
                SELECT DISTINCT ON (text) found.* FROM found JOIN vocabularies v ON v.id = vocabulary_id
                ORDER BY text, v.id = :vocabulary DESC, year DESC, v.id DESC"""
     return {text: Named(*rest) for text, *rest in execute(db, query, vocabulary=vocabulary_id, texts=list(set(texts)))}
+
+
+def concept_names(db: Connection, concept_uis: Collection[str]) -> dict[str, str]:
+    """From the newest year that has each."""
+    query = """SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN concepts ON vocabulary_id = id
+               WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, id DESC"""
+    return mapping(db, query, uis=list(concept_uis))
 
 
 def concepts_of(db: Connection, vocabulary_id: int, descriptor_uis: Collection[str]) -> list[tuple[str, Concept]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from pnrelabel.db.labels import REASON, Filter
-from pnrelabel.db.sql import Connection, array, column, execute, lock, mapping, records, stage
+from pnrelabel.db.sql import Connection, array, column, execute, lock, records, stage
 from pnrelabel.models.precision import Tally
 
 
@@ -61,13 +61,6 @@ def of_concepts(db: Connection, concept_uis: Collection[str]) -> dict[str, dict[
 
 def rejected(db: Connection, pmid: int) -> list[str]:
     return column(db, "SELECT concept_ui FROM reviews WHERE pmid = :pmid AND NOT accepted ORDER BY 1", pmid=pmid)
-
-
-def concept_names(db: Connection, concept_uis: Collection[str]) -> dict[str, str]:
-    """From the newest year that has each."""
-    query = """SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN concepts ON vocabulary_id = id
-               WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, id DESC"""
-    return mapping(db, query, uis=list(concept_uis))
 
 
 def tallies(db: Connection, concept_uis: Collection[str]) -> dict[str, dict[str, Tally]]:

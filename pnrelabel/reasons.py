@@ -44,7 +44,7 @@ def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[di
     why |= dict.fromkeys(labels.origins(db, concept_uis), "not found")
     why |= dict.fromkeys(labels.awaiting(db, pmid, concept_uis), "newer than the run")
     why |= dict.fromkeys(reviews.rejected(db, pmid), "rejected")
-    names = reviews.concept_names(db, why)
+    names = labels.concept_names(db, why)
     return [{"concept_ui": ui, "concept": names[ui], "why": why[ui]} for ui in sorted(why, key=names.__getitem__)]
 
 
@@ -71,7 +71,7 @@ def concept(db: Connection, named: labels.Named, limit: int) -> dict[str, Any]:
 
 def reviewed(db: Connection, concept_uis: Collection[str]) -> list[dict[str, Any]]:
     """Each concept's decisions, and the precision that they give to each source and to all together."""
-    names, origins = reviews.concept_names(db, concept_uis), labels.origins(db, concept_uis)
+    names, origins = labels.concept_names(db, concept_uis), labels.origins(db, concept_uis)
     decisions, tallies = reviews.of_concepts(db, concept_uis), reviews.tallies(db, concept_uis)
     return [
         {

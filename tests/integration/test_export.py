@@ -11,7 +11,7 @@ from pyarrow import parquet
 from pnrelabel import export
 from pnrelabel.models.errors import PnrelabelError
 from tests.builders import FEVER, write
-from tests.labelled import ACHE, HOST, ITCH, WYE, copy_of_store, invoke, sql
+from tests.labelled import ACHE, HOST, ITCH, WYE, copy_of_store, invoke, shared_store, sql
 
 HEADER = ["concept_ui", "pmid", "source", "score", "concept", "descriptor_ui", "reason"]
 LABELS = [

@@ -5,7 +5,7 @@ import pytest
 
 from pnrelabel.models.errors import NotFoundError, PnrelabelError, UsageError
 from tests.builders import FEVER, citation, deletion, medline_file, mesh_file, write
-from tests.labelled import HOST, ITCH, NEXT_MESH, copy_of_store, invoke, sql
+from tests.labelled import HOST, ITCH, NEXT_MESH, copy_of_store, invoke, shared_store, sql
 
 
 @pytest.fixture
