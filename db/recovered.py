@@ -15,3 +15,14 @@ def best(db: Connection, run_id: int, concepts: int) -> list[dict[str, Any]]:
                    ORDER BY concept_ui, score DESC, pmid) best JOIN articles USING (pmid)
                ORDER BY score DESC"""
     return records(db, query, run=run_id, concepts=concepts)
+
+
+def newest(db: Connection, run_id: int, concepts: list[str], each: int) -> list[dict[str, Any]]:
+    """Each concept's unreviewed relabels with the highest PMIDs. The index gives those without reading the rest."""
+    query = """SELECT r.concept_ui, r.run_id, g.* FROM run_pools r, LATERAL (
+                   SELECT pmid, title, year, source, score, reason FROM given_labels g JOIN articles USING (pmid)
+                   WHERE (g.run_id, g.pool_id) = (r.run_id, r.pool_id) AND source = 'relabel'
+                     AND NOT EXISTS (SELECT FROM reviews w WHERE (w.concept_ui, w.pmid) = (g.concept_ui, g.pmid))
+                   ORDER BY pmid DESC LIMIT :each) g
+               WHERE r.run_id = :run AND r.concept_ui = ANY(:concepts) ORDER BY r.concept_ui, pmid DESC"""
+    return records(db, query, run=run_id, concepts=concepts, each=each)

@@ -15,6 +15,9 @@ MEASURES = {
     "miR": "micro_recall",
     "miF1": "micro_f1",
 }
+LABEL_CHANGES = {"added": "added", "removed": "removed", "changed": "changed source"}
+MESH_CHANGES = {kind: kind for kind in ("new", "promoted", "renamed", "moved", "removed")} | {"terms": "changed terms"}
+MOST_CHANGED = 10
 CATEGORIES = {
     "A": "Anatomy",
     "B": "Organisms",
@@ -89,6 +92,11 @@ def sweep(evaluation: Result) -> Table:
     return Table("CO relabelled, by threshold", ["threshold", *MEASURES], rows, text_columns=0)
 
 
+def reliability(evaluation: Result) -> Table:
+    rows = [[f"{r['probability']:.2f}", f"{r['right']:.2f}", f"{r['pairs']:,}"] for r in evaluation["reliability"]]
+    return Table("Bands of probability", ["mean probability", "share that is right", "pairs"], rows, text_columns=0)
+
+
 def per_label(evaluation: Result) -> Table:
     rows = [
         [row["name"], f"{row['gold']:,}"]
@@ -108,6 +116,47 @@ def standing(evaluation: Result) -> str:
         listed = ", ".join(seen[:5]) + (", ..." if len(seen) > 5 else "")
         return f"{model} NOT zero-shot: it trained or calibrated on {len(seen)} of these labels ({listed})."
     return f"{model} Zero-shot: it neither trained nor calibrated on these labels."
+
+
+def compared(difference: Result) -> str:
+    """What a diff of runs covers."""
+    old, *older = difference["old_runs"]
+    against = f"run {old}" + (" and, for other concepts, the runs published before it" if older else "")
+    text = f"Run {difference['new']} against {against}: {len(difference['concepts']):,} of "
+    text += f"{difference['concepts_compared']:,} concepts differ."
+    if left_out := difference["concepts_left_out"]:
+        text += f" Left out, because a run was on a few concepts only: {left_out:,}."
+    return text
+
+
+def most_changed(difference: Result) -> Table:
+    rows = [
+        [row["concept"], row["concept_ui"], *(f"{row[kind]:,}" for kind in LABEL_CHANGES)]
+        for row in difference["concepts"][:MOST_CHANGED]
+    ]
+    return Table("The concepts that changed most", ["concept", "id", *LABEL_CHANGES.values()], rows, 2)
+
+
+def method_changes(difference: Result) -> Table:
+    rows = [[row["name"], setting(row["old"]), setting(row["new"])] for row in difference["method"]]
+    return Table("What else changed", ["what", f"run {difference['old']}", f"run {difference['new']}"], rows, 3)
+
+
+def mesh_counts(mesh: Result) -> str:
+    counts = ", ".join(f"{count:,} {MESH_CHANGES[kind]}" for kind, count in mesh["counts"].items())
+    return f"Subordinate concepts from MeSH {mesh['old_year']} to {mesh['new_year']}: {counts or 'no change'}."
+
+
+def mesh_changes(changes: Sequence[Result]) -> Table:
+    rows = [[MESH_CHANGES[c["kind"]], c["name"], c["concept_ui"], c["before"], c["after"]] for c in changes]
+    note = "For changed terms, before lists those that were lost, and after those that were gained."
+    return Table("Changes in MeSH", ["change", "concept", "id", "before", "after"], rows, 5, note)
+
+
+def setting(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "none" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def _method(row: Result) -> str:

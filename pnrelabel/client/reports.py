@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from pnrelabel import diff
 from pnrelabel.client.session import Session
 from pnrelabel.db import evaluations
 from pnrelabel.inputs import Where
@@ -23,3 +24,16 @@ class Reports(Session):
 
         with self._store.begin() as db:
             write_report(db, Path(out), run, notice)
+
+    def diff(self, *runs: int, out: Where | None = None) -> dict[str, Any]:
+        """Compare the labels of two runs, the old one first. `out` gets every differing pair, as TSV.
+
+        One run is compared with what was published when it ended. By default it is the last published run.
+        """
+        with self._store.begin() as db:
+            return diff.of_runs(db, runs, Path(out) if out else None)
+
+    def diff_mesh(self, old: int, new: int, *, out: Where | None = None) -> dict[str, Any]:
+        """The change list between two loaded years of MeSH. `out` gets it as TSV."""
+        with self._store.begin() as db:
+            return diff.of_mesh(db, old, new, Path(out) if out else None)

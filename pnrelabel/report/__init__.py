@@ -1,19 +1,24 @@
 """A run's report: one HTML file that needs nothing beside it."""
 
+import base64
+import hashlib
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pnrelabel import tables
-from pnrelabel.db import evaluations, files, pools, published, recovered, runs
+from pnrelabel import diff, reasons, tables
+from pnrelabel.db import files, pools, published, recovered, runs
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.output import replacing
 from pnrelabel.report import plots
+from pnrelabel.tables import Result
 
-LABELS_SHOWN = 200
-RELABELS_SHOWN = 20
-FILES_NAMED = 8
+# These bound the file's size.
+CONCEPTS_SAMPLED = 500
+SAMPLES_EACH = 3
 
 
 def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "") -> None:
@@ -23,21 +28,68 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
     run = runs.get(db, run_id)
     if run.state not in ("done", "held") or run.kind not in ("run", "relabel", "evaluate"):
         raise NotFoundError(f"run {run_id} ({run.kind}, {run.state}) has nothing to report")
-    evaluation = evaluations.of_run(db, run_id)
-    if evaluation is None and run.kind == "relabel" and run.facts["model"]:
-        evaluation = evaluations.latest_of_model(db, run.facts["model"])
-    labels = pools.counts(db, run_id)
-    environment = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
-    page = environment.get_template("report.html").render(
+    evaluation, labels = diff.evaluation(db, run), pools.counts(db, run_id)
+    try:
+        difference, no_difference = diff.of_runs(db, [run_id]) if run.has_labels else None, ""
+    except diff.NoEarlierRunError as error:
+        difference, no_difference = None, str(error)
+    mesh = difference and difference["mesh"]
+    page = _render(
         run=run,
         notice=notice,
         files=files.names(db, run_id),
-        files_named=FILES_NAMED,
-        labels=[row for row in labels[:LABELS_SHOWN] if row["weak"] or row["relabels"]],
-        recovered=recovered.best(db, run_id, RELABELS_SHOWN),
+        settings=diff.settings(run),
         evaluation=evaluation,
-        plots=plots.draw(evaluation) if evaluation else [],
-        tables=tables,
+        plots=plots.of(evaluation) if evaluation else [],
+        difference=difference,
+        no_difference=no_difference,
+        data={
+            "labels": _rows(labels, difference),
+            "samples": _samples(db, run_id, labels),
+            "mesh": tables.mesh_changes(mesh["changes"]).rows if mesh else [],
+        },
     )
     with replacing(path) as file:
         file.write(page)
+
+
+def _rows(labels: list[dict[str, Any]], difference: Result | None) -> list[list[Any]]:
+    """In the order of the template's columns."""
+    shown = ("concept", "concept_ui", "descriptor", "descriptor_ui", "candidates", "weak", "relabels")
+    rows = [[label[key] for key in shown] for label in labels]
+    if difference:
+        changes = {row["concept_ui"]: (row["added"], row["removed"]) for row in difference["concepts"]}
+        for row, label in zip(rows, labels, strict=True):
+            row += changes.get(label["concept_ui"], (0, 0))
+    return rows
+
+
+def _samples(db: Connection, run_id: int, labels: list[dict[str, Any]]) -> dict[str, list[Result]]:
+    concepts = [label["concept_ui"] for label in labels[:CONCEPTS_SAMPLED] if label["relabels"]]
+    rows = recovered.newest(db, run_id, concepts, SAMPLES_EACH)
+    reasons.explain(db, rows)
+    samples: dict[str, list[Result]] = defaultdict(list)
+    for row in rows:
+        samples[row["concept_ui"]].append({key: row[key] for key in ("pmid", "title", "year", "score", "sentence")})
+    return samples
+
+
+def _render(**context: object) -> str:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"number": "{:,}".format, "sha256": _sha256}
+    style, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("report.css", "report.js"))
+    return environment.get_template("report.html").render(
+        context, tables=tables, style=style, script=script, concepts_sampled=CONCEPTS_SAMPLED
+    )
+
+
+def _sha256(source: str) -> str:
+    """How a Content-Security-Policy names the one script, or style sheet, that it allows."""
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

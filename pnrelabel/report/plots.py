@@ -1,64 +1,55 @@
-"""The report's figures, as images that sit inside the page."""
+"""What the report's figures show. Both axes run from 0 to 1, and plot.html draws them."""
 
-import base64
-import io
-from collections.abc import Callable
 from typing import NamedTuple
-
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from pnrelabel.tables import Result
 
-GREY, BLUE, ORANGE, GREEN = "#7b8794", "#1f6fb2", "#d9730d", "#2f855a"
-UNIT = (-0.03, 1.03)
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    note: str = ""
+
+
+class Series(NamedTuple):
+    name: str
+    colour: str  # a class of the style sheet
+    points: list[Point]
+    line: bool = True
 
 
 class Plot(NamedTuple):
     caption: str
-    source: str  # a data URL
+    x: str
+    y: str
+    series: list[Series]
 
 
-def draw(evaluation: Result) -> list[Plot]:
-    wanted = [(_labels, "Precision against recall, one dot for each test label that has gold.", True)]
-    wanted += [(_sweep, "Macro measures of CO relabelled against the threshold.", evaluation["sweep"])]
-    wanted += [(_reliability, "Share of right pairs at each probability, with counts.", evaluation["reliability"])]
-    return [Plot(caption, _image(paint, evaluation)) for paint, caption, data in wanted if data]
+def of(evaluation: Result) -> list[Plot]:
+    wanted = [(_labels, "per_label"), (_sweep, "sweep"), (_reliability, "reliability")]
+    return [plot(evaluation) for plot, data in wanted if evaluation[data]]
 
 
-def _image(paint: Callable[[Axes, Result], None], evaluation: Result) -> str:
-    figure = Figure(figsize=(4.2, 3.6), layout="constrained")
-    axes = figure.add_subplot(xlim=UNIT, ylim=UNIT)
-    axes.spines[["top", "right"]].set_visible(False)
-    paint(axes, evaluation)
-    figure.legend(loc="outside upper center", ncols=4, frameon=False, columnspacing=1, handlelength=1.2)
-    image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
-
-
-def _labels(axes: Axes, evaluation: Result) -> None:
+def _labels(evaluation: Result) -> Plot:
     rows = [row for row in evaluation["per_label"] if row["gold"]]
-    shown = [("co", "CO", GREY), ("relabelled", "relabelled", BLUE)]
-    for method, name, colour in shown if evaluation["model"] else shown[:1]:
-        recall, precision = ([row[method][key] for row in rows] for key in ("recall", "precision"))
-        axes.scatter(recall, precision, s=16, alpha=0.55, color=colour, linewidths=0, label=name)
-    axes.set(xlabel="recall", ylabel="precision")
+    methods = [("co", "CO", "orange"), ("relabelled", "relabelled", "blue")]
+    series = [
+        Series(name, colour, [Point(r[key]["recall"], r[key]["precision"], r["name"]) for r in rows], line=False)
+        for key, name, colour in (methods if evaluation["model"] else methods[:1])
+    ]
+    return Plot("One dot for each test label. The top right is best.", "recall", "precision", series)
 
 
-def _sweep(axes: Axes, evaluation: Result) -> None:
-    rows = evaluation["sweep"]
-    for name, colour in (("precision", ORANGE), ("recall", GREEN), ("F1", BLUE)):
-        values = [row[f"macro_{name.lower()}"] for row in rows]
-        axes.plot([row["threshold"] for row in rows], values, color=colour, label=name)
-    axes.axvline(evaluation["threshold"], color=GREY, linestyle=":", label="used")
-    axes.set(xlabel="threshold")
+def _sweep(evaluation: Result) -> Plot:
+    series = [
+        Series(name, colour, [Point(row["threshold"], row[f"macro_{name.lower()}"]) for row in evaluation["sweep"]])
+        for name, colour in (("precision", "orange"), ("recall", "green"), ("F1", "blue"))
+    ]
+    used = Series("used", "guide", [Point(evaluation["threshold"], y) for y in (0, 1)])
+    return Plot("What another threshold would give.", "threshold", "mean over labels", [*series, used])
 
 
-def _reliability(axes: Axes, evaluation: Result) -> None:
-    rows = evaluation["reliability"]
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="ideal")
-    axes.plot([row["probability"] for row in rows], [row["right"] for row in rows], "o-", color=BLUE, label="measured")
-    for row in rows:
-        axes.annotate(f"{row['pairs']:,}", (row["probability"], row["right"]), (5, -11), textcoords="offset points")
-    axes.set(xlabel="probability", ylabel="share that is right")
+def _reliability(evaluation: Result) -> Plot:
+    points = [Point(row["probability"], row["right"], f"{row['pairs']:,} pairs") for row in evaluation["reliability"]]
+    series = [Series("measured", "blue", points), Series("ideal", "guide", [Point(0, 0), Point(1, 1)])]
+    return Plot("How often a label with each probability is right.", "probability", "share that is right", series)

@@ -1,0 +1,113 @@
+"""What differs between two runs, or two years of MeSH."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from pnrelabel.db import differences, evaluations, published, runs, vocabularies
+from pnrelabel.db.runs import Run
+from pnrelabel.db.sql import Connection
+from pnrelabel.export import _text as as_text
+from pnrelabel.models import mesh_changes
+from pnrelabel.models.errors import NotFoundError, UsageError
+from pnrelabel.output import replacing
+from pnrelabel.tables import LABEL_CHANGES
+
+
+class NoEarlierRunError(NotFoundError):
+    """There is nothing to compare a run with."""
+
+
+def of_runs(db: Connection, numbers: Sequence[int], out: Path | None = None) -> dict[str, Any]:
+    """Two runs; or one, by default the last published, against what was published when it ended."""
+    if len(numbers) > 2:
+        raise UsageError(f"diff compares two runs, not {len(numbers)}")
+    if (last := numbers[-1] if numbers else published.latest(db)) is None:
+        raise NotFoundError("nothing is published yet; name the runs to compare")
+    new = _labelled(db, last)
+    if len(numbers) == 2:
+        old = _labelled(db, numbers[0])
+        old_runs, whole = [old.id], differences.is_whole(db, old.id)
+    else:
+        old_runs, whole = _visible_before(db, new), True
+        old = runs.get(db, old_runs[0])
+    compared, left_out = differences.line_up(db, old_runs, new.id, old_is_whole=whole)
+    concepts = differences.by_concept(db)
+    if out:
+        _write(out, differences.PAIR, differences.pairs(db))
+    before, after = _method(db, old), _method(db, new)
+    old_mesh, new_mesh = ((run.facts["mesh_year"], run.facts["vocabulary_id"]) for run in (old, new))
+    return {
+        "old": old.id,
+        "new": new.id,
+        "old_runs": old_runs,
+        "concepts_compared": compared,
+        "concepts_left_out": left_out,
+        **{kind: sum(row[kind] for row in concepts) for kind in LABEL_CHANGES},
+        "concepts": concepts,
+        "method": [
+            {"name": name, "old": before.get(name), "new": after.get(name)}
+            for name in after | before
+            if before.get(name) != after.get(name)
+        ],
+        "mesh": None if old_mesh == new_mesh else _mesh(db, old_mesh, new_mesh),
+    }
+
+
+def of_mesh(db: Connection, old: int, new: int, out: Path | None = None) -> dict[str, Any]:
+    result = _mesh(db, vocabularies.choose(db, old), vocabularies.choose(db, new))
+    if out:
+        _write(out, [field.name for field in fields(mesh_changes.Change)], (c.values() for c in result["changes"]))
+    return result
+
+
+def settings(run: Run) -> dict[str, Any]:
+    """Named as `--set` names them."""
+    recipe = dict(run.request["recipe"])
+    named = {"recipe": recipe.pop("name"), "base": run.request["bases"]}
+    return named | {f"{section}.{key}": value for section, keys in recipe.items() for key, value in keys.items()}
+
+
+def evaluation(db: Connection, run: Run) -> dict[str, Any] | None:
+    """A `relabel` measures nothing, so its model's latest measures stand for it."""
+    if run.kind == "relabel" and run.facts["model"]:
+        return evaluations.latest_of_model(db, run.facts["model"])
+    return evaluations.of_run(db, run.id)
+
+
+def _labelled(db: Connection, run_id: int) -> Run:
+    if not runs.find(db, "id = :id", id=run_id) and runs.find(db, "id > :id", id=run_id):
+        raise NotFoundError(f"there is no run {run_id}; it may have been pruned")
+    return runs.with_labels(db, run_id)
+
+
+def _visible_before(db: Connection, run: Run) -> list[int]:
+    if (previous := run.facts["previous_run"]) is None:
+        raise NoEarlierRunError(f"no labels were published before run {run.id}")
+    if visible := differences.visible_at_end(db, run.id, previous):
+        return visible
+    raise NoEarlierRunError(f"run {previous}, which was published before run {run.id}, has been pruned")
+
+
+def _method(db: Connection, run: Run) -> dict[str, Any]:
+    measured = evaluation(db, run)
+    facts = {"MeSH year": run.facts["mesh_year"], "model": run.facts["model"], "threshold": run.facts["threshold"]}
+    f1 = {f"{a}-F1": measured and round(measured["methods"][-1][f"{a}_f1"], 3) for a in ("macro", "micro")}
+    return facts | f1 | settings(run)
+
+
+def _mesh(db: Connection, old: tuple[int, int], new: tuple[int, int]) -> dict[str, Any]:
+    """`old` and `new` are a year and its vocabulary's id."""
+    changes = mesh_changes.changes(vocabularies.load(db, old[1]), vocabularies.load(db, new[1]))
+    counts = dict(Counter(change.kind for change in changes))
+    return {"old_year": old[0], "new_year": new[0], "counts": counts, "changes": list(map(asdict, changes))}
+
+
+def _write(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    with replacing(path) as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
