@@ -25,7 +25,9 @@ function article({ pmid, title, year, score, sentence }) {
     {},
     element("a", link, title || "No title"),
     element("p", { className: "note" }, facts),
-    sentence && sentence !== title ? element("blockquote", {}, sentence) : "",
+    sentence === title
+      ? element("p", { className: "note" }, "The title is its most telling sentence.")
+      : element("blockquote", {}, sentence),
   );
 }
 
