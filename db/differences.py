@@ -13,7 +13,7 @@ GIVEN = """SELECT c.concept_ui, pmid, source, score
            FROM compared c JOIN given_labels g ON (g.run_id, g.pool_id) = ({0}_run, {0}_pool)"""
 SIDE = f"{GIVEN} WHERE NOT shared UNION ALL {GIVEN} JOIN touched USING (pmid) WHERE shared"
 DIFFERING = f"""SELECT concept_ui, pmid, o.source AS old_source, n.source AS new_source,
-                       o.score AS old_score, n.score AS new_score,
+                       round(o.score::numeric, 4)::text AS old_score, round(n.score::numeric, 4)::text AS new_score,
                        CASE WHEN o.source IS NULL THEN 'added' WHEN n.source IS NULL THEN 'removed'
                             ELSE 'changed' END AS change
                 FROM ({SIDE.format("old")}) o FULL JOIN ({SIDE.format("new")}) n USING (concept_ui, pmid)

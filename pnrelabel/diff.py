@@ -1,20 +1,20 @@
 """What differs between two runs, or two years of MeSH."""
 
-import csv
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pnrelabel.db import differences, evaluations, published, runs, vocabularies
 from pnrelabel.db.runs import Run
 from pnrelabel.db.sql import Connection
-from pnrelabel.export import _text as as_text
+from pnrelabel.export import BATCH, by_label
 from pnrelabel.models import mesh_changes
 from pnrelabel.models.errors import NotFoundError, UsageError
-from pnrelabel.output import replacing
-from pnrelabel.tables import LABEL_CHANGES
+from pnrelabel.output import replacing_bytes
+from pnrelabel.tables import LABEL_CHANGES, Result
 
 
 class NoEarlierRunError(NotFoundError):
@@ -60,7 +60,8 @@ def of_runs(db: Connection, numbers: Sequence[int], out: Path | None = None) -> 
 def of_mesh(db: Connection, old: int, new: int, out: Path | None = None) -> dict[str, Any]:
     result = _mesh(db, vocabularies.choose(db, old), vocabularies.choose(db, new))
     if out:
-        _write(out, [field.name for field in fields(mesh_changes.Change)], (c.values() for c in result["changes"]))
+        header = [field.name for field in fields(mesh_changes.Change)]
+        _write(out, header, (list(change.values()) for change in result["changes"]))
     return result
 
 
@@ -78,6 +79,18 @@ def evaluation(db: Connection, run: Run) -> dict[str, Any] | None:
     return evaluations.of_run(db, run.id)
 
 
+def measures(run: Run, evaluation: Result | None) -> Result | None:
+    """Those that hold for the run's own base and threshold. Another run's evaluation may have none."""
+    if evaluation is None:
+        return None
+    base, threshold = run.request["bases"][0], run.facts["threshold"]
+    if threshold == evaluation["threshold"]:
+        rows = [row for row in evaluation["methods"] if row["base"] == base]
+    else:
+        rows = [row for row in evaluation["sweep"] if base == "co" and row["threshold"] == threshold]
+    return rows[-1] if rows else None
+
+
 def _labelled(db: Connection, run_id: int) -> Run:
     if not runs.find(db, "id = :id", id=run_id) and runs.find(db, "id > :id", id=run_id):
         raise NotFoundError(f"there is no run {run_id}; it may have been pruned")
@@ -93,9 +106,9 @@ def _visible_before(db: Connection, run: Run) -> list[int]:
 
 
 def _method(db: Connection, run: Run) -> dict[str, Any]:
-    measured = evaluation(db, run)
+    measured = measures(run, evaluation(db, run))
     facts = {"MeSH year": run.facts["mesh_year"], "model": run.facts["model"], "threshold": run.facts["threshold"]}
-    f1 = {f"{a}-F1": measured and round(measured["methods"][-1][f"{a}_f1"], 3) for a in ("macro", "micro")}
+    f1 = {f"{a}-F1": measured and round(measured[f"{a}_f1"], 3) for a in ("macro", "micro")}
     return facts | f1 | settings(run)
 
 
@@ -106,8 +119,6 @@ def _mesh(db: Connection, old: tuple[int, int], new: tuple[int, int]) -> dict[st
     return {"old_year": old[0], "new_year": new[0], "counts": counts, "changes": list(map(asdict, changes))}
 
 
-def _write(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    with replacing(path) as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+def _write(path: Path, header: Sequence[str], rows: Iterator[Sequence[Any]]) -> None:
+    with replacing_bytes(path) as file:
+        by_label.tsv(file, header, iter(lambda: list(islice(rows, BATCH)), []))

@@ -131,10 +131,10 @@ def compared(difference: Result) -> str:
 
 def most_changed(difference: Result) -> Table:
     rows = [
-        [row["concept"], row["concept_ui"], *(f"{row[kind]:,}" for kind in LABEL_CHANGES)]
+        [f"{row['concept']} ({row['concept_ui']})", *(f"{row[kind]:,}" for kind in LABEL_CHANGES)]
         for row in difference["concepts"][:MOST_CHANGED]
     ]
-    return Table("The concepts that changed most", ["concept", "id", *LABEL_CHANGES.values()], rows, 2)
+    return Table("The concepts that changed most", ["concept", *LABEL_CHANGES.values()], rows)
 
 
 def method_changes(difference: Result) -> Table:

@@ -29,7 +29,7 @@ def report(out: options.OutFile, run: options.Run = None, as_json: options.Json 
 @commands.command(epilog="Example: pnrelabel diff 3 7 --out pairs.tsv")
 def diff(
     runs: Annotated[
-        list[int] | None, Argument(metavar="[OLD] [NEW]", min=1, help="Runs, as `runs` numbers them.")
+        list[int] | None, Argument(metavar="[OLD] NEW", min=1, help="Runs, as `runs` numbers them.")
     ] = None,
     mesh: Annotated[
         tuple[int, int] | None, Option(metavar="OLD NEW", min=1, help="Compare two loaded years of MeSH instead.")

@@ -40,6 +40,7 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
         files=files.names(db, run_id),
         settings=diff.settings(run),
         evaluation=evaluation,
+        measures=diff.measures(run, evaluation),
         plots=plots.of(evaluation) if evaluation else [],
         difference=difference,
         no_difference=no_difference,

@@ -42,7 +42,9 @@ def pairs(client, tmp_path):
     def read(*runs):
         client.diff(*runs, out=tmp_path / "pairs.tsv")
         with (tmp_path / "pairs.tsv").open() as file:
-            return [(row["concept_ui"], int(row["pmid"]), row["change"]) for row in csv.DictReader(file, delimiter="\t")]
+            return [
+                (row["concept_ui"], int(row["pmid"]), row["change"]) for row in csv.DictReader(file, delimiter="\t")
+            ]
 
     return read
 
@@ -128,6 +130,12 @@ def test_a_new_threshold_shows_with_the_labels_that_it_takes_away(trained, finis
     result = trained.diff()
     assert (result["added"], result["removed"]) == (0, finished_run[2]["labels"]["relabels"])
     assert {"name": "threshold", "old": finished_run[2]["threshold"], "new": 1} in result["method"]
+
+
+def test_an_f1_measured_at_one_threshold_is_not_claimed_for_another(trained, finished_run):
+    measured = round(finished_run[2]["evaluation"]["methods"][-1]["micro_f1"], 3)
+    trained.relabel(changes={"decision.threshold": 0.123456})
+    assert {"name": "micro-F1", "old": measured, "new": None} in trained.diff()["method"]
 
 
 def test_with_nothing_to_compare_the_error_says_why_and_the_report_is_still_written(client, first, tmp_path):
