@@ -24,7 +24,7 @@ class Embedder:
         with loading_model(source):
             tokenise = Tokeniser(AutoTokenizer.from_pretrained(source), max_tokens)
             model = AutoModel.from_pretrained(source, dtype=torch.float32).to(device)
-        bert = packed.for_inference(model, precision)
+        bert = packed.for_inference(model, tokenise, precision)
         sums = bert.sums if bert else partial(_padded_sums, model.to(float_dtype(device)))
         self.width: int = model.config.hidden_size
         self._batcher = Batcher(tokenise, lambda texts: torch.nn.functional.normalize(sums(texts)), device, self.width)

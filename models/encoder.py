@@ -38,7 +38,7 @@ class Encoder:
         with autocast(self.device):
             # A GPU's packed attention has no dropout, so there training pads.
             if self.device.type == "cpu" and packed.supports(self.model.config):
-                return packed.PackedBert(self.model).logits(texts)
+                return packed.PackedBert(self.model, torch.float32, smoothing={}).logits(texts)
             logits: torch.Tensor = self.model(**pad(texts, self.model.config, self.device)).logits
             return logits
 

@@ -3,7 +3,15 @@
 Each token has its own scale, so a text's result does not depend on the rest of its batch.
 """
 
+from typing import Any
+
 import torch
+
+from pnrelabel.models.batches import pad
+from pnrelabel.models.tokens import Tokeniser
+
+ROUNDER = 1.5 * 2**23  # adding this to a float32 rounds it, and leaves the whole number in its lowest bits
+PROBE = ("Anemia", "Iron was low in 12 of 40 children (p < 0.05). We measured ferritin, and treated them for 3 months.")
 
 
 def supported(device: torch.device) -> bool:
@@ -11,8 +19,29 @@ def supported(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
 
 
+def smoothing(bert: Any, tokenise: Tokeniser) -> dict[torch.nn.Module, torch.Tensor]:
+    """For each linear layer after a LayerNorm, what to multiply its input's channels by before rounding.
+
+    A few of BERT's channels are large in any text, and would leave the others only a few steps. As in SmoothQuant,
+    the weights take over half of that range.
+    """
+    factors = {}
+
+    def note(linear: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
+        factors[linear] = inputs[0][0].abs().amax(0).clamp_min(1e-3).rsqrt()
+
+    linears = (x for layer in bert.encoder.layer for x in (layer.attention.self.query, layer.intermediate.dense))
+    hooks = [linear.register_forward_pre_hook(note) for linear in linears]
+    bert(**pad(tokenise([PROBE]), bert.config, bert.device))
+    for hook in hooks:
+        hook.remove()
+    return factors
+
+
 class Int8Linear:
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor) -> None:
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, factors: torch.Tensor | None = None) -> None:
+        self._factors = factors
+        weight = weight if factors is None else weight / factors
         # Without VNNI, two products are summed in 16 bits, which 7-bit weights cannot overflow.
         largest = 127 if torch.cpu._is_vnni_supported() else 63
         self._scales = weight.abs().amax(1).clamp_min(1e-12) / largest
@@ -22,11 +51,11 @@ class Int8Linear:
         self._sums, self._bias = steps.sum(1) * self._scales, bias.clone()
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
-        rows = rows.float()
+        rows = rows.float() if self._factors is None else rows * self._factors
         low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
         scale = (high - low).clamp_min_(1e-6).div_(254)
         zero = low.div_(scale).neg_().ceil_()  # a whole step, so that the many zeros after GELU stay exact
-        steps = (rows * scale.reciprocal()).add_(zero + 0.5).to(torch.int16).to(torch.uint8)
+        steps = (rows * scale.reciprocal()).add_(zero + ROUNDER).view(torch.int32).to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
             steps, 1.0, 0, self._weight, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )

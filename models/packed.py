@@ -1,8 +1,7 @@
 """BERT's forward pass on texts laid end to end: no padding, and for logits only [CLS] through the last layer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import torch
@@ -12,8 +11,9 @@ from pnrelabel.models import attention, int8
 from pnrelabel.models.batches import Spans, pack
 from pnrelabel.models.device import Precision, float_dtype, keep_freed_memory
 from pnrelabel.models.errors import UsageError
-from pnrelabel.models.tokens import Tokens
+from pnrelabel.models.tokens import Tokeniser, Tokens
 
+Smoothing = Mapping[torch.nn.Module, torch.Tensor]
 NARROWEST_FOR_INT8 = 256  # below this, rounding the rows costs more than the product saves
 
 
@@ -22,7 +22,7 @@ def supports(config: Any) -> bool:
     return bool(config.model_type == "bert" and absolute and config.hidden_act == "gelu" and not config.is_decoder)
 
 
-def for_inference(model: Any, precision: Precision) -> "PackedBert | None":
+def for_inference(model: Any, tokenise: Tokeniser, precision: Precision) -> "PackedBert | None":
     """None if this model, on its device, has to be padded."""
     config, device = model.config, model.device
     can_round = supports(config) and int8.supported(device)
@@ -36,7 +36,7 @@ def for_inference(model: Any, precision: Precision) -> "PackedBert | None":
         return None
     keep_freed_memory()
     with torch.no_grad():
-        return PackedBert(model.eval(), dtype)
+        return PackedBert(model, dtype, int8.smoothing(model.base_model, tokenise) if dtype == torch.int8 else {})
 
 
 def _head_width(config: Any) -> int:
@@ -46,12 +46,12 @@ def _head_width(config: Any) -> int:
 class PackedBert:
     """In float32 it shares the model's weights, and can be trained. The embeddings and the head stay float32."""
 
-    def __init__(self, model: Any, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(self, model: Any, dtype: torch.dtype, smoothing: Smoothing) -> None:
         bert, config = model.base_model, model.config
         self.dtype, self._device = dtype, model.device
         self._embeddings, self._pooler = bert.embeddings, bert.pooler
         self._head = [model.dropout, model.classifier] if model is not bert else []
-        self._layers = [_Layer(layer, dtype, _head_width(config)) for layer in bert.encoder.layer]
+        self._layers = [_Layer(layer, dtype, smoothing, _head_width(config)) for layer in bert.encoder.layer]
 
     def logits(self, texts: Sequence[Tokens]) -> torch.Tensor:
         hidden, spans = self._through(self._layers[:-1], texts)
@@ -79,26 +79,20 @@ def _between_layers(dtype: torch.dtype) -> torch.dtype:
 
 
 class _Layer:
-    def __init__(self, layer: Any, dtype: torch.dtype, head_width: int) -> None:
+    def __init__(self, layer: Any, dtype: torch.dtype, smoothing: Smoothing, head_width: int) -> None:
         own = layer.attention.self
-        self._project = _linear(dtype, own.query, own.key, own.value)
+        self._project = _linear(dtype, smoothing, own.query, own.key, own.value)
         self._mix, self._widen, self._narrow = (
-            _linear(dtype, part.dense) for part in (layer.attention.output, layer.intermediate, layer.output)
+            _linear(dtype, smoothing, part.dense) for part in (layer.attention.output, layer.intermediate, layer.output)
         )
         self._after_attention, self._after_narrowing = (
             _add_and_norm(part, _between_layers(dtype)) for part in (layer.attention.output, layer.output)
         )
-        self._head_width, device = head_width, own.query.weight.device
-        self._attention_dtype = float_dtype(device) if dtype == torch.int8 else None
-        self._attend: Callable[..., torch.Tensor] = (
-            attention.flash
-            if attention.has_flash(device, head_width)
-            else partial(attention.by_length, dropout=own.dropout.p * own.training)
-        )
+        self._head_width = head_width
+        self._attend = attention.choose(own.query.weight.device, head_width, own.dropout.p if own.training else None)
 
     def __call__(self, hidden: torch.Tensor, spans: Spans, only_firsts: bool = False) -> torch.Tensor:
-        projected = self._project(hidden).to(dtype=self._attention_dtype)
-        query, key, value = projected.view(len(hidden), 3, -1, self._head_width).unbind(1)
+        query, key, value = self._project(hidden).view(len(hidden), 3, -1, self._head_width).unbind(1)
         asking = spans
         if only_firsts:
             query, hidden = (x.index_select(0, spans.bounds[:-1]) for x in (query, hidden))
@@ -122,11 +116,13 @@ class _FloatLinear:
         return torch._addmm_activation(self.bias, rows, self.weight.T, use_gelu=True)  # one kernel on a GPU
 
 
-def _linear(dtype: torch.dtype, *parts: Any) -> _FloatLinear | int8.Int8Linear:
+def _linear(dtype: torch.dtype, smoothing: Smoothing, *parts: Any) -> _FloatLinear | int8.Int8Linear:
     """Several layers on the same input become one product."""
     weight = torch.cat([part.weight for part in parts]) if parts[1:] else parts[0].weight
     bias = torch.cat([part.bias for part in parts])
-    return int8.Int8Linear(weight, bias) if dtype == torch.int8 else _FloatLinear(weight.to(dtype), bias.to(dtype))
+    if dtype == torch.int8:
+        return int8.Int8Linear(weight, bias, smoothing.get(parts[0]))
+    return _FloatLinear(weight.to(dtype), bias.to(dtype))
 
 
 def _add_and_norm(output: Any, dtype: torch.dtype) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:

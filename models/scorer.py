@@ -27,7 +27,7 @@ class Scorer:
         token_budget: int | None = None,
     ) -> None:
         encoder = Encoder(source, device, max_tokens)
-        bert = packed.for_inference(encoder.model, precision)
+        bert = packed.for_inference(encoder.model, encoder.tokenise, precision)
         forward = bert.logits if bert else encoder.forward
         self._batcher = Batcher(encoder.tokenise, forward, device, 1, token_budget)
         self.precision = str(bert.dtype if bert else float_dtype(device)).removeprefix("torch.")

@@ -9,6 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from pnrelabel.models import attention, device, int8, packed
+from pnrelabel.models.batches import Spans
 from pnrelabel.models.errors import UsageError
 from pnrelabel.models.scorer import Scorer
 
@@ -172,3 +173,29 @@ def test_gpu_memory_is_unknown_until_cuda_is_in_use(monkeypatch):
     for in_use, expected in ((False, None), (True, (50, 80))):
         monkeypatch.setattr(torch.cuda, "is_initialized", lambda in_use=in_use: in_use)
         assert device.gpu_memory() == expected
+
+
+@needs_int8
+def test_one_large_channel_does_not_drown_the_others_in_int8(lively, float32):
+    folder, _ = lively(width=256)
+    model = AutoModelForSequenceClassification.from_pretrained(folder)
+    with torch.no_grad():
+        for layer in model.bert.encoder.layer:
+            layer.attention.output.LayerNorm.bias[0] = 200
+            layer.intermediate.dense.weight[:, 0] = 0
+            layer.output.dense.bias[0] = -200
+    model.save_pretrained(folder / "loud")
+    AutoTokenizer.from_pretrained(folder).save_pretrained(folder / "loud")
+    rounded, exact = (Scorer(folder / "loud", CPU, 64, precision=name).logits(PAIRS) for name in ("int8", "float"))
+    assert rounded == pytest.approx(exact, abs=0.04)
+
+
+@pytest.mark.parametrize("size", [1, 30, -30])
+def test_attention_in_bfloat16_survives_scores_beyond_the_range_of_exp(monkeypatch, size):
+    monkeypatch.setattr(device, "half_dtype", lambda _: torch.bfloat16)
+    torch.manual_seed(0)
+    query, key, value = torch.rand(3, 5, 1, 64)
+    spans = Spans.of([5], CPU)
+    attended = attention.choose(CPU, 64, None)(query * size * 4, key, value, spans, spans)
+    expected = (query[:, 0] * size * 4 @ key[:, 0].T / 8).softmax(1) @ value[:, 0]
+    assert torch.allclose(attended[:, 0].float(), expected, atol=0.03)
