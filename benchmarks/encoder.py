@@ -4,10 +4,13 @@ python -m benchmarks.encoder MEDLINE_FILE
 python -m benchmarks.encoder MEDLINE_FILE --model cross-encoder/ms-marco-MiniLM-L6-v2 --max-tokens 128 --pairs 512
 
 Every pair has its own article, so tokenising an article once gains nothing here.
+ONNX Runtime and OpenVINO run the exported model directly, in the sorted and padded batches that CrossEncoder makes.
 """
 
 import argparse
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -59,7 +62,8 @@ def compare(folder, device, max_tokens, pairs):
         show(f"pnrelabel, {precision}", *timed(scorer.logits, pairs))
     for name, load in peers(folder, device, max_tokens, pairs[:CALIBRATION_PAIRS]):
         try:
-            way = load()
+            with redirect_stdout(sys.stderr):  # NNCF draws progress bars
+                way = load()
         except ModuleNotFoundError as error:
             print(f"{name:<26}skipped: {error.name} is not installed")
         else:

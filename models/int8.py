@@ -10,7 +10,6 @@ import torch
 from pnrelabel.models.batches import pad
 from pnrelabel.models.tokens import Tokeniser
 
-ROUNDER = 1.5 * 2**23  # adding this to a float32 rounds it, and leaves the whole number in its lowest bits
 PROBE = ("Anemia", "Iron was low in 12 of 40 children (p < 0.05). We measured ferritin, and treated them for 3 months.")
 
 
@@ -52,15 +51,15 @@ class Int8Linear:
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
         rows = rows.float() if self._factors is None else rows * self._factors
-        low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
-        scale = (high - low).clamp_min_(1e-6).div_(254)
-        zero = low.div_(scale).neg_().ceil_()  # a whole step, so that the many zeros after GELU stay exact
-        steps = (rows * scale.reciprocal()).add_(zero + ROUNDER).view(torch.int32).to(torch.uint8)
+        # Made for embedding tables, this is torch's one kernel that finds each row's range and rounds the row.
+        # A row comes back as its bytes and then two float32s, and stands for bytes * scale + lowest.
+        rounded = torch.ops.quantized.embedding_bag_byte_prepack(rows)
+        steps, ranges = rounded[:, :-8].contiguous(), rounded[:, -8:].contiguous()
+        scale, lowest = ranges.view(torch.float32).split(1, dim=1)
         product = torch.ops.onednn.qlinear_pointwise(
             steps, 1.0, 0, self._weight, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        product.addcmul_(zero, self._sums, value=-1)
-        return torch.addcmul(self._bias, product, scale, out=product)
+        return torch.addcmul(self._bias, product, scale, out=product).addcmul_(lowest, self._sums)
 
     def gelu(self, rows: torch.Tensor) -> torch.Tensor:
         activated: torch.Tensor = torch.ops.aten.gelu_(self(rows))
