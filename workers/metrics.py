@@ -1,24 +1,43 @@
-"""Prometheus metrics of a worker. PROMETHEUS_MULTIPROC_DIR must be set before this is imported."""
+"""What one worker has done, summed over its processes. PROMETHEUS_MULTIPROC_DIR must be set before this is imported."""
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, multiprocess, start_http_server
+import sys
 
-from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.workers.settings import Settings
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, multiprocess
+
+from pnrelabel.workers.runner import JOBS
 from pnrelabel.workers.task import Task
 
-DEFAULT_PORTS = range(9464, 9480)
 # By the key of an item's result that each one adds up.
 COUNTERS = {
     "articles_loaded": Counter("pnrelabel_articles_loaded", "Citations read from PubMed files and stored."),
     "articles_matched": Counter("pnrelabel_articles_matched", "Articles in which CO has looked for concepts."),
     "articles_embedded": Counter("pnrelabel_articles_embedded", "Articles that were given a vector."),
     "pairs_considered": Counter("pnrelabel_pairs_considered", "Candidate pairs of a label and an article."),
+    "pairs_passed": Counter("pnrelabel_pairs_passed", "Pairs that passed the screen."),
     "pairs_scored": Counter("pnrelabel_pairs_scored", "Pairs that the encoder read; stored scores do not count."),
+    "tokens": Counter("pnrelabel_tokens", "Tokens in the pairs that the encoder read."),
     "relabels": Counter("pnrelabel_relabels", "Relabels written."),
 }
 ITEM_SECONDS = Histogram(
     "pnrelabel_item_seconds", "Time of finished work items.", ["kind"], buckets=(0.1, 1, 10, 60, 300, 1800, 7200)
 )
+FAILURES = Counter("pnrelabel_item_failures", "Attempts at an item that ended in an error.", ["kind"])
+GPU_MEMORY = Gauge(
+    "pnrelabel_gpu_memory_bytes",
+    "The `used` and `total` memory of the worker's GPU. Absent until it has worked on one.",
+    ["memory"],
+    multiprocess_mode="mostrecent",
+)
+ALL = (*COUNTERS.values(), ITEM_SECONDS, FAILURES, GPU_MEMORY)
+
+
+def registry() -> CollectorRegistry:
+    for kind in JOBS:  # a rate misses the first step of a series that did not begin at 0
+        ITEM_SECONDS.labels(kind)
+        FAILURES.labels(kind)
+    summed = CollectorRegistry()
+    multiprocess.MultiProcessCollector(summed)
+    return summed
 
 
 def record(task: Task, seconds: float) -> None:
@@ -27,15 +46,9 @@ def record(task: Task, seconds: float) -> None:
         counter.inc(task.result.get(key, 0))
 
 
-def serve(settings: Settings) -> int:
-    """Serve the sum over the pool's processes, and return the port."""
-    registry = CollectorRegistry()
-    multiprocess.MultiProcessCollector(registry)
-    for port in [settings.metrics_port] if settings.metrics_port else DEFAULT_PORTS:
-        try:
-            start_http_server(port, settings.metrics_host, registry)
-        except OSError as error:
-            problem = f"cannot serve metrics on {settings.metrics_host}:{port}: {error.strerror}"
-        else:
-            return port
-    raise PnrelabelError(f"{problem}; set PNRELABEL_METRICS_PORT")
+def record_gpu() -> None:
+    # Looked up and not imported: only a process whose item has loaded torch can be using a GPU.
+    gpu_memory = getattr(sys.modules.get("pnrelabel.models.device"), "gpu_memory", None)
+    if gpu_memory and (memory := gpu_memory()):
+        for name, size in zip(("used", "total"), memory, strict=True):
+            GPU_MEMORY.labels(name).set(size)

@@ -62,7 +62,11 @@ class Settings(BaseSettings):
     metrics_host: str = "127.0.0.1"
     """The address on which a worker serves Prometheus metrics."""
     metrics_port: int | None = Field(None, gt=0, lt=65536)
-    """Its port. By default the first free one from 9464 to 9479."""
+    """Its port. By default the first free one from 9464 to 9479. The scheduler uses both settings too."""
+    log_format: Literal["auto", "json", "text"] = "auto"
+    """How a worker and the scheduler log. `auto` is text on a terminal, and otherwise JSON lines."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least that they log."""
 
     @field_validator("home")
     @classmethod

@@ -3,17 +3,16 @@
 import logging
 import os
 import socket
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 
+from celery import signals
 from sqlalchemy.exc import DBAPIError
 
 from pnrelabel.db import presence
 from pnrelabel.workers.broker import TASK, Broker, BrokerError
 from pnrelabel.workers.repeat import repeating
-from pnrelabel.workers.runner import run_item
 from pnrelabel.workers.store import DatabaseAwayError, Store
 
 log = logging.getLogger(__name__)
@@ -23,7 +22,7 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
     """Returns when the worker has been told to stop."""
     with store.scratch() as metrics_folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics_folder)
-        from pnrelabel.workers import metrics
+        from pnrelabel.workers import endpoint, metrics, watching
 
         @cache
         def of_this_child() -> tuple[Store, Broker]:
@@ -33,10 +32,8 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
 
         def run(item_id: int) -> None:
             own_store, own_broker = of_this_child()
-            began = time.monotonic()
-            if task := run_item(own_store, item_id):
-                metrics.record(task, time.monotonic() - began)
             with _trying_again():
+                watching.run_watched(own_store, item_id)
                 own_broker.dispatch(own_store)
 
         def announce(seconds: float) -> None:
@@ -51,22 +48,22 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
         name, every = f"pnrelabel-{os.getpid()}@{socket.gethostname()}", min(10, store.settings.lease_seconds / 2)
         app, sender = Broker(broker_url).app, Broker(broker_url)
         app.task(run, name=TASK)
+        signals.setup_logging.connect(lambda **_: None, weak=False)  # with a receiver, Celery leaves logging alone
         worker = app.Worker(
             hostname=name,
             queues=list(queues),
             concurrency=concurrency,
             pool="prefork",
-            loglevel="INFO",
             quiet=True,
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
         )
-        log.info("metrics are at http://%s:%d/metrics", store.settings.metrics_host, metrics.serve(store.settings))
-        announce(3 * every)
-        with repeating(reconcile, every):
-            worker.start()
-        announce(0)
+        with endpoint.serving(store, metrics.registry()):
+            announce(3 * every)
+            with repeating(reconcile, every):
+                worker.start()
+            announce(0)
 
 
 @contextmanager

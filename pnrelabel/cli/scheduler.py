@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from pnrelabel.cli import options, results
+from pnrelabel.cli.services import service
 from pnrelabel.cli.session import answer
 
 if TYPE_CHECKING:
@@ -43,7 +44,9 @@ def scheduler(
         if once:
             return client.poll(**given, every=every) or {"run": None}
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        client.scheduler(**given, every=every)
+        with service() as own:
+            own.serve_metrics()
+            own.scheduler(**given, every=every)
         return None
 
     if source:

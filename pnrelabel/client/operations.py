@@ -1,6 +1,7 @@
 """Run and check the services."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pnrelabel.client.session import Session
 from pnrelabel.models.errors import UsageError
@@ -18,3 +19,23 @@ class Operations(Session):
             raise UsageError("a worker needs PNRELABEL_BROKER_URL; without it, each command does its own work")
         processes = concurrency or (1 if "gpu" in queues else self.settings.processes)
         serve(self._store, self.settings.broker_url.get_secret_value(), queues, processes)
+
+    def serve_metrics(self) -> int:
+        """Serve the installation's Prometheus gauges until the client is closed, and return the port."""
+        from pnrelabel.workers.endpoint import serving
+
+        return self._stack.enter_context(serving(self._store))
+
+    def migrate(self) -> str:
+        """Create the schema or bring it up to date, as any first use does, and return its revision."""
+        from pnrelabel.db import inspection
+
+        with self._store.begin() as db:
+            return str(inspection.schema(db).current)
+
+    def doctor(self) -> dict[str, Any]:
+        """Check the set-up, and change nothing. `ok` is false if one of the `checks` has failed."""
+        from pnrelabel.doctor import examine
+
+        checks = examine(self.settings)
+        return {"ok": all(check["state"] != "failed" for check in checks), "checks": checks}

@@ -1,0 +1,11 @@
+FROM python:3.11-slim
+
+RUN useradd --create-home --uid 1000 pnrelabel
+
+# The package reaches db/, ingest/, models/ and workers/ through symlinks, so it is built from the whole context.
+RUN --mount=type=bind,target=/source --mount=type=cache,target=/root/.cache/pip \
+    pip install --constraint /source/constraints.txt /source
+
+USER 1000:1000
+WORKDIR /home/pnrelabel
+CMD ["pnrelabel", "--help"]
