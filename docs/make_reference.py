@@ -8,6 +8,7 @@ from typer.main import get_command
 from pnrelabel import Client, Job
 from pnrelabel.cli import app
 from pnrelabel.models.recipe import RECIPES
+from pnrelabel.workers import gauges, metrics
 from pnrelabel.workers.settings import Settings
 
 NOTICE = "<!-- Written by `python -m docs.make_reference`. -->"
@@ -55,8 +56,27 @@ def api():
                 yield f"**`{name}{inspect.Signature(bare[1:])}`**\n\n{inspect.getdoc(method)}\n"
 
 
+def served_metrics():
+    def row(name, kind, labels, meaning):
+        return f"| `{name}` | {kind} | {', '.join(labels)} | {meaning} |"
+
+    header = "| metric | type | labels | meaning |\n|---|---|---|---|"
+    yield "# Metrics\n\n[Workers and Compose](cluster.md#metrics) says where they are served.\n"
+    yield "## Of one worker\n\nCounters rise when an item commits. Add the workers up with `sum`.\n"
+    yield header
+    for metric in metrics.ALL:
+        (family,) = metric.describe()
+        name = family.name + "_total" * (family.type == "counter")
+        yield row(name, family.type, metric._labelnames, family.documentation)
+    yield "\n## Of the installation\n"
+    yield "Every worker and the scheduler read these at each scrape, and so serve the same values."
+    yield "Take `max`, never `sum`: `max by (queue) (pnrelabel_backlog_items)`.\n"
+    yield header
+    yield from (row(f"pnrelabel_{name}", "gauge", *described) for name, described in gauges.GAUGES.items())
+
+
 def pages():
-    written = {"commands.md": commands, "settings.md": settings, "api.md": api}
+    written = {"commands.md": commands, "settings.md": settings, "api.md": api, "metrics.md": served_metrics}
     return {Path(__file__).with_name(name): "\n".join([NOTICE, *lines(), ""]) for name, lines in written.items()}
 
 

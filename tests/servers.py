@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -9,10 +10,15 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import yaml
 
 from pnrelabel.db.programs import conda_program_dir, default_cache
 
 COMMAND = [sys.executable, "-m", "pnrelabel"]
+ROOT = Path(__file__).parents[1]
+PROMETHEUS = ROOT / "deploy/prometheus"
 
 
 def free_port():
@@ -76,8 +82,12 @@ def redis_server(folder):
 @contextmanager
 def prometheus_server(folder, target_ports):
     port, program = free_port(), conda_program_dir("prometheus", default_cache()) / "prometheus"
-    targets = [{"targets": [f"127.0.0.1:{target}" for target in target_ports]}]
-    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [{"job_name": "w", "static_configs": targets}]}
+    # The shipped configuration and rules, apart from the targets and the intervals.
+    shutil.copy(PROMETHEUS / "alerts.yml", folder)
+    config = yaml.safe_load((PROMETHEUS / "prometheus.yml").read_text())
+    config["global"] |= {"scrape_interval": "1s", "evaluation_interval": "1s"}
+    (job,) = config["scrape_configs"]
+    job |= {"static_configs": [{"targets": [f"127.0.0.1:{target}" for target in target_ports]}], "dns_sd_configs": []}
     (folder / "prometheus.yml").write_text(json.dumps(config))
     with process([program, f"--web.listen-address=127.0.0.1:{port}"], port, cwd=folder):
         yield port

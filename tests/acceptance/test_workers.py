@@ -1,7 +1,5 @@
-import json
 import os
 import signal
-from urllib.parse import quote
 
 import pytest
 from redis import Redis
@@ -10,39 +8,13 @@ from pnrelabel import Client, sample
 from pnrelabel.db import ledger
 from pnrelabel.db.sql import value
 from tests.builders import citation, medline_file
-from tests.servers import COMMAND, environment, eventually, fetch, process, prometheus_server, redis_server, worker
+from tests.servers import COMMAND, environment, eventually, process, redis_server, worker
 
 
 @pytest.fixture
 def cluster(settings, tmp_path):
     with redis_server(tmp_path) as url:
         yield settings | {"broker_url": url, "lease_seconds": 2}
-
-
-def test_two_workers_give_the_same_labels_as_no_broker_and_prometheus_sees_them(
-    cluster, store, finished_run, tiny_changes, tmp_path
-):
-    with (
-        worker(cluster | {"home": tmp_path / "one", "processes": 2}, "ingest,cpu") as first,
-        worker(cluster | {"home": tmp_path / "two"}, "cpu,gpu") as second,
-        prometheus_server(tmp_path, [first.metrics_port, second.metrics_port]) as port,
-        Client(**cluster) as client,
-    ):
-        job = client.run(sample.MESH, sample.CITATIONS, tmp_path / "out", changes=tiny_changes)
-        assert (tmp_path / "out/labels.tsv").read_text() == (finished_run[1] / "labels.tsv").read_text()
-        assert job.result()["evaluation"] == finished_run[2]["evaluation"]
-
-        def total(metric):
-            answer = json.loads(fetch(port, f"/api/v1/query?query={quote(f'sum({metric})')}"))["data"]["result"]
-            return float(answer[0]["value"][1]) if answer else None
-
-        with store.begin() as db:
-            scores = value(db, "SELECT count(*) FROM scores")
-        assert scores > 0
-        eventually(lambda: total("pnrelabel_articles_loaded_total") == 401)
-        eventually(lambda: total("pnrelabel_pairs_scored_total") == scores)
-        first.terminate()
-        assert first.wait(60) == 0
 
 
 def test_a_detached_run_survives_the_loss_of_its_messages(cluster, tmp_path):
