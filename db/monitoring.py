@@ -11,7 +11,9 @@ def limit_time(db: Connection, seconds: float) -> None:
 
 
 def item(db: Connection, item_id: int) -> Any:
-    query = "SELECT run_id, kind, key, state, lease, attempts, error FROM items WHERE id = :id"
+    query = """SELECT run_id, kind, key, state, lease, attempts, error,
+                      state IN ('pending', 'failed') AND error IS NOT NULL AS failed
+               FROM items WHERE id = :id"""
     return execute(db, query, id=item_id).first()
 
 

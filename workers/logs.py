@@ -11,7 +11,7 @@ from pnrelabel.workers.passwords import masked
 from pnrelabel.workers.settings import Settings
 
 # These write a line for each message or request. Ours say more.
-CHATTY = ("celery.app.trace", "celery.beat", "celery.worker.strategy", "httpx", "httpx2", "alembic")
+CHATTY = ("celery.app.trace", "celery.beat", "celery.worker.strategy", "httpx", "alembic")
 
 # A process works on one item at a time, and the item's threads share this, as they would not a ContextVar.
 _about: dict[str, object] = {}

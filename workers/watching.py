@@ -13,6 +13,7 @@ from pnrelabel.workers.store import Store
 log = logging.getLogger(__name__)
 
 GPU_SECONDS = 10
+FATES = {"pending": (logging.WARNING, "will run again"), "failed": (logging.ERROR, "is set aside")}
 
 
 def run_watched(store: Store, item_id: int) -> None:
@@ -28,10 +29,10 @@ def run_watched(store: Store, item_id: int) -> None:
                 metrics.record(task, seconds)
                 metrics.record_gpu()
                 log.info("%s %s is done", item.kind, item.key)
-            elif (now := _look_at(store, item_id)) and now.lease > item.lease and now.state in ("pending", "failed"):
+            elif (now := _look_at(store, item_id)) and now.lease > item.lease and now.failed:
                 metrics.FAILURES.labels(item.kind).inc()
-                level, fate = (logging.ERROR, "is set aside") if now.state == "failed" else (logging.WARNING, "waits")
-                log.log(level, "%s %s %s after attempt %d: %s", item.kind, item.key, fate, now.attempts, now.error)
+                level, fate = FATES[now.state]
+                log.log(level, "attempt %d failed, and the item %s: %s", now.attempts, fate, now.error)
 
 
 def _look_at(store: Store, item_id: int) -> Any:

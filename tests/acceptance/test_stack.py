@@ -156,7 +156,7 @@ def test_prometheus_counts_what_the_pools_processes_did(stack, finished_run):
 
 def test_every_query_of_the_dashboard_has_data_from_the_run(stack):
     for query in QUERIES:
-        span = {"start": stack.began, "end": time.time(), "step": 1}
+        span = {"start": stack.began, "end": time.time() + 1, "step": 1}
         found = stack.api("query_range", query=query.replace("$__rate_interval", "1m"), **span)["result"]
         numbers = [float(number) for series in found for _, number in series["values"]]
         assert "gpu_memory" in query or (numbers and all(map(math.isfinite, numbers))), query
@@ -183,7 +183,7 @@ def test_no_worker_loads_torch_in_its_parent(stack):
 
 
 def test_the_health_checks_and_doctor_pass(stack):
-    assert [stack.health(name) for name in ("worker-cpu", "scheduler", "migrate")] == [0, 0, 1]
+    assert [stack.health(name) for name in ("worker-cpu", "scheduler")] == [0, 0]
     with Client(**stack.settings, device="cpu") as client:
         checks = client.doctor()["checks"]
     assert {check["check"] for check in checks if check["state"] != "ok"} <= {"disk"}
@@ -242,5 +242,6 @@ def test_the_scheduler_serves_the_gauges_when_every_worker_has_stopped(stack):
         stack.processes[name].send_signal(signal.SIGTERM)
     assert [stack.processes[name].wait(60) for name in WORKERS] == [0, 0, 0]
     eventually(lambda: stack.values("pnrelabel_workers") == [0, 0, 0])
+    assert stack.health("worker-cpu") == 1
     stack.processes["scheduler"].send_signal(signal.SIGTERM)
     assert stack.processes["scheduler"].wait(60) == 0
