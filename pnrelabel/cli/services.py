@@ -60,7 +60,7 @@ def doctor(as_json: options.Json = False) -> None:
 
     It changes nothing, and ends with status 1 if a check fails.
     """
-    found: Result = {}
+    found: dict[str, object] = {}
 
     def act(client: "Client") -> Result:
         found.update(client.doctor())

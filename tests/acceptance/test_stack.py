@@ -1,4 +1,4 @@
-"""The Compose file's own commands, as local processes. One scheduled run on the sample serves every test."""
+"""The Compose file's own commands, as local processes. One run serves every test, and the last ones disturb it."""
 
 import gzip
 import json
