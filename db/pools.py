@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from pnrelabel.db.sql import Connection, array, binary_rows, column, copy, execute, records, stage
+from pnrelabel.db.sql import Connection, Jsonb, array, binary_rows, column, copy, execute, records, stage
 from pnrelabel.models.candidates import Target
 
 Purpose = Literal["publish", "test"]
@@ -49,13 +49,18 @@ def create(
 ) -> list[int]:
     """`opened` has each pool's method, target and sizes. Returns their ids."""
     ids = column(db, "SELECT nextval('pools_id_seq') FROM generate_series(1, CAST(:n AS int))", n=len(opened))
-    types = {"id": "int8", "method": "text", "concept_ui": "text", "mesh_year": "int2", "model": "text"}
+    types = {"id": "int8", "method": "text", "concept_ui": "text", "hosts": "text[]", "gold": "text"}
+    types |= {"mesh_year": "int2", "model": "text", "sizes": "int4[]", "target": "jsonb"}
     rows = (
-        (pool_id, method, target.label.ui, mesh_year, model, sizes, TARGET.dump_python(target, mode="json"))
-        for pool_id, (method, target, sizes) in zip(ids, opened, strict=True)
+        (pool_id, method, t.label.ui, list(t.label.hosts), t.label.gold, mesh_year, model, sizes, _as_json(t))
+        for pool_id, (method, t, sizes) in zip(ids, opened, strict=True)
     )
-    copy(db, "pools", types | {"sizes": "int4[]", "target": "jsonb"}, rows)
+    copy(db, "pools", types, rows)
     return ids
+
+
+def _as_json(target: Target) -> Jsonb:
+    return Jsonb(target, TARGET.dump_json)
 
 
 def add_to_run(
@@ -80,8 +85,7 @@ def get(db: Connection, run_id: int, ids: Collection[int]) -> list[Pool]:
 
 
 def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> list[Pool]:
-    query = f"""SELECT id, purpose, since, target->'label'->'hosts', target->'label'->>'gold', headings, target::text
-                FROM {OF_RUN} WHERE {where} ORDER BY id"""
+    query = f"SELECT id, purpose, since, hosts, gold, headings, target::text FROM {OF_RUN} WHERE {where} ORDER BY id"
     return [Pool(*row) for row in binary_rows(db, query, run=run_id, **parameters)]
 
 

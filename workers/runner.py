@@ -12,6 +12,7 @@ from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.repeat import repeating
 from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
 from pnrelabel.workers.task import Task
+from pnrelabel.workers.tuning import rare_collections
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def run_item(store: Store, item_id: int) -> Task | None:
     try:
         with store.autocommit() as db:
             task = Task(store, item, db)
-        with _renewing(task):
+        with _renewing(task), rare_collections():
             _do(task)
     except (KeyboardInterrupt, SystemExit):
         with riding_out(), suppress(DatabaseAwayError), store.autocommit(wait=False) as db:

@@ -85,7 +85,7 @@ def test_a_failed_ingest_still_lists_the_files_that_loaded(settings, tmp_path):
     files = medline_file(tmp_path / "good.xml", citation(1)), write(tmp_path / "bad.xml", "<a></a>")
     done = invoke(settings, "ingest", "medline", *files)
     assert (done.exit_code, done.stdout.strip()) == (1, "good.xml: 1 citations")
-    assert "bad.xml: this is XML with the root <a>" in done.stderr
+    assert "bad.xml: this seems to be XML with the root <a>" in done.stderr
 
 
 def test_a_wrong_setting_is_named_and_a_password_is_not_shown(tmp_path):

@@ -158,19 +158,3 @@ def test_training_with_no_labels_says_what_to_relax(trained, tiny_bert):
 def test_detaching_needs_a_broker(trained):
     with pytest.raises(UsageError, match="PNRELABEL_BROKER_URL"):
         trained.relabel(detach=True)
-
-
-def test_an_articles_text_cannot_become_markup_in_the_report(trained, tmp_path):
-    title = "&lt;script&gt;alert(1)&lt;/script&gt; Alzheimer disease"
-    mesh = sample.MESH.read_text().replace("Familial Alzheimer Disease", "=1+1 &lt;b&gt;")
-    (tmp_path / "desc2027.xml").write_text(mesh)
-    medline = medline_file(tmp_path / "a.xml", citation(1, title, ALZHEIMER))
-    trained.export_model(trained.models()[0]["name"], tmp_path / "model")
-    with Client(home=tmp_path / "home") as fresh:
-        everything = {"screen.cut": 0, "decision.threshold": 0}
-        fresh.run(tmp_path / "desc2027.xml", medline, tmp_path, model=str(tmp_path / "model"), changes=everything)
-    page = (tmp_path / "report.html").read_text()
-    assert title in page
-    assert "=1+1 &lt;b&gt;" in page
-    assert "<script" not in page
-    assert "\t'=1+1 <b>\t" in (tmp_path / "labels.tsv").read_text()

@@ -16,6 +16,7 @@ from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
 from pnrelabel.workers.jobs.model import load_model
 from pnrelabel.workers.jobs.screen import Screen, is_relabelled
 from pnrelabel.workers.task import Task
+from pnrelabel.workers.tuning import one_blas_thread
 
 
 class Piece(NamedTuple):
@@ -34,6 +35,7 @@ class Found:
     profiles: dict[int, bytes] = field(default_factory=dict)
 
 
+@one_blas_thread()
 def label(task: Task) -> None:
     given = task.payload["pieces"]
     with task.store.begin() as db:

@@ -11,8 +11,10 @@ from pnrelabel.models.signals import SAMPLE_SIZE
 from pnrelabel.workers.jobs.candidates import candidate_headings, load_candidates
 from pnrelabel.workers.jobs.screen import Screen
 from pnrelabel.workers.task import Task
+from pnrelabel.workers.tuning import one_blas_thread
 
 
+@one_blas_thread()
 def build_pairs(task: Task) -> None:
     built = []
     with task.store.begin() as db:

@@ -274,8 +274,10 @@ CREATE TABLE pools (
     method text NOT NULL,      -- a fingerprint of all that decides its labels, apart from the corpus
     concept_ui text COLLATE "C" NOT NULL,
     concept text NOT NULL GENERATED ALWAYS AS (target->'label'->>'name') STORED,
-    descriptor_ui text NOT NULL GENERATED ALWAYS AS (target->'label'->'hosts'->>0) STORED,
+    descriptor_ui text NOT NULL GENERATED ALWAYS AS (hosts[1]) STORED,
     descriptor text NOT NULL GENERATED ALWAYS AS (target->'label'->>'host_name') STORED,
+    hosts text[] NOT NULL,
+    gold text,
     mesh_year smallint NOT NULL,
     model text,
     sizes integer[] NOT NULL,  -- the articles of its host, and of the host's family, when it was opened
@@ -300,7 +302,8 @@ CREATE TABLE run_pools (
     concept_ui text COLLATE "C" NOT NULL,
     PRIMARY KEY (run_id, pool_id)
 );
-CREATE INDEX run_pools_by_concept ON run_pools (run_id, concept_ui);
+CREATE INDEX run_pools_by_concept ON run_pools (concept_ui, run_id);
+CREATE INDEX run_pools_by_pool ON run_pools (pool_id);
 CREATE TABLE questions (  -- pairs that have passed the screen, and wait for the encoder
     pool_id bigint,
     digest bigint NOT NULL,
