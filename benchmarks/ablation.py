@@ -11,7 +11,7 @@ from pnrelabel.client import Client
 from pnrelabel.db import articles, datasets, trained
 from pnrelabel.models import measures, signals
 from pnrelabel.models.classifier import Classifier
-from pnrelabel.models.decision import Decider
+from pnrelabel.models.decision import Decider, probability
 from pnrelabel.models.encoder import Encoder
 
 THRESHOLD = 0.35
@@ -67,10 +67,10 @@ def main():
     show("... trained only on labels with 10 misses or more", *screens([p for p in training if p.missed.sum() >= 10]))
 
     recipe, decider = model.card.recipe, Decider.load(folder)
-    read = np.flatnonzero(decider.passes(table, recipe.screen.cut))
+    read = np.flatnonzero(decider.passes(screened := decider.screened(table), recipe.screen.cut))
     pairs = [(held_out[owners[row]].label.text(recipe.train.label_text), texts[pmids[row]]) for row in read]
     logits = Encoder(folder, torch.device("cpu"), recipe.train.max_tokens).logits(pairs)[:, 0]
-    joined, probabilities = decider.joined(logits, table[read]), decider.screen.probabilities(table)
+    joined, probabilities = np.column_stack([logits, screened[read]]), probability(screened)
     show("CO and the model's own screen", probabilities)
     for fold in range(5):  # the model's own joiner has seen these labels
         inside = owners[read] % 5 == fold
