@@ -9,6 +9,7 @@ from pnrelabel.models.errors import InputError
 from pnrelabel.models.recipe import Decision, Recipe
 
 CARD_FILE = "pnrelabel.json"
+MOST_INT8_ERROR = 0.01
 
 
 class Card(BaseModel):
@@ -18,12 +19,17 @@ class Card(BaseModel):
     input: str = "[CLS] label [SEP] title abstract [SEP], with segment ids"
     signals: int | None  # the version of the screen's signals
     thresholds: dict[str, dict[str, float]]  # by average, then preset
+    int8_error: float | None = None  # the mean change that int8 makes to the probability of calibration pairs
     labels: dict[str, list[str]]  # descriptor UIs, by role
     dataset: dict[str, Any]
     seeds: list[dict[str, Any]]  # the chosen one first
 
     def threshold(self, decision: Decision) -> float:
         return self.thresholds[decision.average][decision.preset] if decision.threshold is None else decision.threshold
+
+    @property
+    def bears_int8(self) -> bool:
+        return self.int8_error is not None and self.int8_error <= MOST_INT8_ERROR
 
     @property
     def seen(self) -> frozenset[str]:

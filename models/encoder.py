@@ -23,9 +23,11 @@ class Encoder:
         torch.manual_seed(seed)  # for a head that the source does not have
         with loading_model(source):
             self._tokenizer: Any = AutoTokenizer.from_pretrained(source)
-            self.model: Any = AutoModelForSequenceClassification.from_pretrained(
-                source, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32
-            ).to(device)
+            model, loading = AutoModelForSequenceClassification.from_pretrained(
+                source, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32, output_loading_info=True
+            )
+        self.model: Any = model.to(device)
+        self.has_new_weights = bool(loading["missing_keys"] or loading["mismatched_keys"])
         if not hasattr(self.model, "classifier"):
             raise PnrelabelError(f"{source} is not a BERT-family model")
         self.device = device

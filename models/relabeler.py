@@ -16,10 +16,12 @@ from pnrelabel.models.decision import THRESHOLDS, Decider
 from pnrelabel.models.encoder import Encoder
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.models.recipe import Recipe
+from pnrelabel.models.scorer import Scorer
 from pnrelabel.models.training import Examples, Watcher, fine_tune
 
 Texts = Callable[[Collection[int]], Mapping[int, str]]  # PMIDs -> the text of each
 Chosen = Sequence[tuple[LabelPairs, Indexes]]
+ROUNDING_PAIRS = 256
 BETAS = {"precise": 0.5, "balanced": 1.0, "recall": 2.0}
 
 
@@ -71,13 +73,22 @@ class Learner:
                 "load more articles or raise dataset.calibration_share"
             )
         logits = self.encoder.logits(examples.texts, progress=progress)[:, 0]
-        screened = decider.screened(np.concatenate([pairs.signals[rows] for pairs, rows in chosen]))
+        screened = decider.screened(_signals(chosen))
         if decider.screen:
             decider = Decider(decider.screen, Classifier.fit(np.column_stack([logits, screened]), missed))
         labels = np.repeat(np.arange(len(chosen)), [len(rows) for _, rows in chosen])
         co = np.array([(pairs.co_hits, pairs.co_wrong, pairs.missed.sum()) for pairs in dataset])
         probabilities = decider.probabilities(logits, screened)
         return decider, choose_thresholds(co, labels, missed, probabilities, self.recipe.train.threshold_tolerance)
+
+    def rounding_error(self, dataset: Sequence[LabelPairs], decider: Decider, rounded: Scorer) -> float:
+        """The mean change in probability when `rounded` reads a sample of the pairs in the encoder's place."""
+        read = [(pairs, row) for pairs in dataset for row in np.flatnonzero(self._passes(pairs, decider))]
+        chosen = [(pairs, np.array([row])) for pairs, row in read[:: -(-len(read) // ROUNDING_PAIRS)]]
+        texts, screened = self._pairs(chosen), decider.screened(_signals(chosen))
+        both = self.encoder.logits(texts)[:, 0], rounded.logits(texts)
+        exact, near = (decider.probabilities(logits, screened) for logits in both)
+        return float(np.abs(exact - near).mean())
 
     def _passes(self, pairs: LabelPairs, decider: Decider) -> NDArray[np.bool_]:
         return decider.passes(decider.screened(pairs.signals), self.recipe.screen.cut)
@@ -87,12 +98,16 @@ class Learner:
         return [(pairs, rows[self._passes(pairs, decider)[rows]]) for pairs, rows in parts]
 
     def _examples(self, chosen: Chosen) -> Examples:
+        missed = np.concatenate([pairs.missed[rows] for pairs, rows in chosen])
+        return Examples(self._pairs(chosen), torch.from_numpy(missed)[:, None])
+
+    def _pairs(self, chosen: Chosen) -> list[tuple[str, str]]:
         texts = self.texts({pmid for pairs, rows in chosen for pmid in pairs.pmids[rows].tolist()})
         inputs: list[tuple[str, str]] = []
         for pairs, rows in chosen:
             label = pairs.label.text(self.recipe.train.label_text)
             inputs += [(label, texts.get(pmid, "")) for pmid in pairs.pmids[rows].tolist()]
-        return Examples(inputs, torch.from_numpy(np.concatenate([p.missed[rows] for p, rows in chosen]))[:, None])
+        return inputs
 
     def _measure(self, examples: Examples) -> dict[str, float]:
         """The encoder alone at 0.5, with the false negatives as the positive class."""
@@ -116,6 +131,10 @@ def choose_thresholds(
         name: {preset: choose([average(counts, beta)[2] for counts in sweep]) for preset, beta in BETAS.items()}
         for name, average in (("micro", measures.micro), ("macro", measures.macro))
     }
+
+
+def _signals(chosen: Chosen) -> NDArray[np.float32]:
+    return np.concatenate([pairs.signals[rows] for pairs, rows in chosen])
 
 
 def _fit_screen(dataset: Sequence[LabelPairs], seed: int) -> Classifier:

@@ -12,6 +12,7 @@ from pnrelabel.models import packed
 from pnrelabel.models.batches import Batcher, Progress
 from pnrelabel.models.device import Precision, float_dtype
 from pnrelabel.models.encoder import Encoder
+from pnrelabel.models.errors import PnrelabelError
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -27,6 +28,8 @@ class Scorer:
         token_budget: int | None = None,
     ) -> None:
         encoder = Encoder(source, device, max_tokens)
+        if encoder.has_new_weights:
+            raise PnrelabelError(f"{source} has no trained head with one output, so its scores would be random")
         bert = packed.for_inference(encoder.model, encoder.tokenise, precision)
         forward = bert.logits if bert else encoder.forward
         self._batcher = Batcher(encoder.tokenise, forward, device, 1, token_budget)

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from pnrelabel.ingest.pairs import read_pairs
 from pnrelabel.inputs import Where
-from pnrelabel.models.card import CARD_FILE, read_card
 from pnrelabel.models.decision import probability
 from pnrelabel.workers.settings import Settings
 
 CHUNK_PAIRS = 2048
-MAX_TOKENS = 512  # for a model that does not say how it was trained
 
 
 def probabilities(settings: Settings, source: str, pairs: Where | Iterable[tuple[str, str]]) -> Iterator[float]:
@@ -28,8 +26,7 @@ def probabilities(settings: Settings, source: str, pairs: Where | Iterable[tuple
 def _stream(settings: Settings, source: str, pairs: Iterator[tuple[str, str]]) -> Iterator[float]:
     from pnrelabel.workers.jobs.neural import open_scorer  # needs torch
 
-    tokens = read_card(Path(source)).recipe.train.max_tokens if Path(source, CARD_FILE).exists() else MAX_TOKENS
     chunks = iter(lambda: list(islice(pairs, CHUNK_PAIRS)), [])
-    with closing(open_scorer(settings, source, tokens).stream(chunks)) as stream:
+    with closing(open_scorer(settings, source).stream(chunks)) as stream:
         for logits in stream:
             yield from probability(logits).tolist()

@@ -90,8 +90,7 @@ def _trial(task: Task, db: Connection, kind: str) -> float:
     if kind == "embed":
         assert task.facts.embedder
         return _seconds_each(neural.load_embedder(task.store, task.facts.embedder).embed, texts)
-    model = trained.model(db, task.facts.model)
-    scorer = neural.load_scorer(task.store, model.folder, model.card.recipe.train.max_tokens)
+    scorer = neural.load_scorer(task.store, trained.model(db, task.facts.model).folder)
     return _seconds_each(lambda some: scorer.logits([("a label", text) for text in some]), texts)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pnrelabel.db import analyses, articles, embeddings
+from pnrelabel.models.card import CARD_FILE, read_card
 from pnrelabel.models.device import pick_device
 from pnrelabel.models.embedding import Embedder
 from pnrelabel.models.encoder import Encoder
@@ -12,22 +13,26 @@ from pnrelabel.workers.settings import Settings
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
+FOREIGN_TOKENS = 512
+
 
 def load_encoder(task: Task, reference: str, plan: Schedule, outputs: int = 1, seed: int = 0) -> Encoder:
     device = pick_device(task.store.settings.device)
     return Encoder(task.store.model_source(reference), device, plan.max_tokens, outputs, seed)
 
 
-def load_scorer(store: Store, folder: str, max_tokens: int) -> Scorer:
-    def load() -> Scorer:
-        return open_scorer(store.settings, store.folder(folder), max_tokens)
-
-    return store.keep("scorer", folder, load)
+def load_scorer(store: Store, folder: str) -> Scorer:
+    return store.keep("scorer", folder, lambda: open_scorer(store.settings, store.folder(folder)))
 
 
-def open_scorer(settings: Settings, source: str | Path, max_tokens: int) -> Scorer:
-    device = pick_device(settings.device)
-    return Scorer(source, device, max_tokens, precision=settings.precision, token_budget=settings.token_budget)
+def open_scorer(settings: Settings, source: str | Path) -> Scorer:
+    """One of our own models reads as many tokens as in training, and is rounded only if it was seen to bear that."""
+    tokens, precision = FOREIGN_TOKENS, settings.precision
+    if Path(source, CARD_FILE).exists():
+        card = read_card(Path(source))
+        tokens = card.recipe.train.max_tokens
+        precision = "float" if precision == "auto" and not card.bears_int8 else precision
+    return Scorer(source, pick_device(settings.device), tokens, precision=precision, token_budget=settings.token_budget)
 
 
 def load_embedder(store: Store, embedding: tuple[str, int]) -> Embedder:

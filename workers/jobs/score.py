@@ -64,7 +64,7 @@ def _read(task: Task, unread: dict[scores.Key, str]) -> dict[scores.Key, float]:
     from pnrelabel.workers.jobs.neural import load_scorer  # needs torch, which takes seconds to import
 
     model, wanted = load_model(task), list(unread)
-    scorer = load_scorer(task.store, model.folder, model.training.max_tokens)
+    scorer = load_scorer(task.store, model.folder)
     on_the_way: deque[list[scores.Key]] = deque()
     logits: dict[scores.Key, float] = {}
 

@@ -9,8 +9,10 @@ from pnrelabel.models import signals
 from pnrelabel.models.card import Card
 from pnrelabel.models.dataset import LabelPairs, Role
 from pnrelabel.models.decision import Decider
+from pnrelabel.models.device import pick_device
 from pnrelabel.models.recipe import Decision
 from pnrelabel.models.relabeler import Learner
+from pnrelabel.models.scorer import Scorer
 from pnrelabel.workers.jobs.checkpoints import seed_training
 from pnrelabel.workers.jobs.neural import load_encoder
 from pnrelabel.workers.task import Task
@@ -39,7 +41,9 @@ def calibrate(task: Task) -> None:
     seeds.sort(key=lambda seed: -seed.summary["validation"]["f1"])
     weights = task.store.folder(seeds[0].folder)
     learner = _learner(task, seeds[0].folder)
-    decider, thresholds = learner.calibrate(_pairs(task, "calibration"), Decider.load(weights), task.progress)
+    held_out = _pairs(task, "calibration")
+    decider, thresholds = learner.calibrate(held_out, Decider.load(weights), task.progress)
+    on_cpu = Scorer(weights, pick_device("cpu"), task.recipe.train.max_tokens)
     if task.recipe.train.test_share:
         seeds[0].summary["test"] = learner.test(_pairs(task, "training"), decider)
     card = Card(
@@ -47,6 +51,7 @@ def calibrate(task: Task) -> None:
         recipe=task.recipe.model_copy(update={"decision": Decision(average=task.recipe.decision.average)}),
         signals=signals.VERSION if decider.screen else None,
         thresholds=thresholds,
+        int8_error=learner.rounding_error(held_out, decider, on_cpu) if on_cpu.precision == "int8" else None,
         labels=labels,
         dataset=task.facts.dataset,
         seeds=[seed.summary for seed in seeds],
