@@ -104,6 +104,11 @@ def release(db: Connection, item: Item, error: str | None = None, delay: float =
     execute(db, query, id=item.id, lease=item.lease, error=error, delay=delay)
 
 
+def note_headway(db: Connection, item: Item) -> None:
+    """The item has stored work to go on from, so earlier attempts say nothing against it."""
+    execute(db, f"UPDATE items SET attempts = 1 WHERE {HELD}", id=item.id, lease=item.lease)
+
+
 def refund(db: Connection, item: Item) -> None:
     """Do not count this attempt, even if another worker has the item by now."""
     query = "UPDATE items SET attempts = attempts - 1 WHERE id = :id AND attempts > 0 AND state <> 'done'"

@@ -14,6 +14,8 @@ def pick_device(name: str = "auto") -> torch.device:
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise UsageError(f"PNRELABEL_DEVICE is {name}, but torch sees no CUDA device")
+    if name.startswith("cuda:"):
+        torch.cuda.set_device(name)  # what its capabilities and its memory are asked of
     return torch.device(name)
 
 

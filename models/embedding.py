@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from pnrelabel.models import packed
 from pnrelabel.models.batches import Batcher, pad
 from pnrelabel.models.device import Precision, float_dtype
-from pnrelabel.models.errors import loading_model
+from pnrelabel.models.pretrained import load_pretrained
 from pnrelabel.models.tokens import Tokeniser, Tokens
 
 
@@ -21,9 +21,8 @@ class Embedder:
     def __init__(
         self, source: str | Path, device: torch.device, max_tokens: int, *, precision: Precision = "auto"
     ) -> None:
-        with loading_model(source):
-            tokenise = Tokeniser(AutoTokenizer.from_pretrained(source), max_tokens)
-            model = AutoModel.from_pretrained(source, dtype=torch.float32).to(device)
+        tokenizer, model, _ = load_pretrained(AutoModel, source)
+        tokenise, model = Tokeniser(tokenizer, max_tokens), model.to(device)
         bert = packed.for_inference(model, tokenise, precision)
         sums = bert.sums if bert else partial(_padded_sums, model.to(float_dtype(device)))
         self.width: int = model.config.hidden_size

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from pnrelabel.models import packed
 from pnrelabel.models.batches import Batcher, Progress, pad
 from pnrelabel.models.device import autocast
-from pnrelabel.models.errors import PnrelabelError, loading_model
+from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.models.pretrained import load_pretrained
 from pnrelabel.models.tokens import Text, Tokeniser, Tokens
 
 
@@ -21,13 +22,10 @@ class Encoder:
         self, source: str | Path, device: torch.device, max_tokens: int, outputs: int = 1, seed: int = 0
     ) -> None:
         torch.manual_seed(seed)  # for a head that the source does not have
-        with loading_model(source):
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(source)
-            model, loading = AutoModelForSequenceClassification.from_pretrained(
-                source, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32, output_loading_info=True
-            )
-        self.model: Any = model.to(device)
-        self.has_new_weights = bool(loading["missing_keys"] or loading["mismatched_keys"])
+        self._tokenizer, model, self.has_new_weights = load_pretrained(
+            AutoModelForSequenceClassification, source, num_labels=outputs, ignore_mismatched_sizes=True
+        )
+        self.model = model.to(device)
         if not hasattr(self.model, "classifier"):
             raise PnrelabelError(f"{source} is not a BERT-family model")
         self.device = device

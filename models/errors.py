@@ -1,7 +1,5 @@
 """Errors whose message is written for the user."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 
 
@@ -22,11 +20,3 @@ class UsageError(PnrelabelError):
 
 class NotFoundError(PnrelabelError):
     """The store does not hold what was asked for."""
-
-
-@contextmanager
-def loading_model(source: object) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise PnrelabelError(f"cannot load the model {source}: {error}") from None

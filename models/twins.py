@@ -1,27 +1,29 @@
-"""Twins: concepts of one descriptor whose names differ in one qualifying word, as early and late onset do."""
+"""Twins: concepts of one descriptor whose names differ in one qualifying word, as early and late onset do.
 
-from collections.abc import Iterable
-from itertools import product
+The model sees so little difference between them that it often gives an article both. Mostly one is wrong.
+"""
 
-from pnrelabel.models.vocabulary import Concept, Term
+from pnrelabel.models.vocabulary import Descriptor
 from pnrelabel.models.words import normal, spellings
 
-
-def twins(concept: Concept, siblings: Iterable[Concept]) -> list[str]:
-    own = _names(concept)
-    others = (other for other in siblings if other.subordinate and other.ui != concept.ui)
-    return [other.ui for other in others if any(_contrast(*pair) for pair in product(own, _names(other)))]
+SHORT = 3  # a last word of this length is a number or a letter, as in "Type IIa"
 
 
-def _names(concept: Concept) -> set[tuple[str, ...]]:
-    """The words of its name, in natural order."""
-    terms = [term.text for term in concept.terms or (Term(concept.name),) if term.text == concept.name]
-    return {tuple(map(normal, spellings(" ".join(reversed(text.split(", ")))))) for text in terms or [concept.name]}
+def twins(descriptor: Descriptor) -> dict[str, list[str]]:
+    """The twins of each subordinate concept that has any."""
+    names = {concept.ui: _words(concept.name) for concept in descriptor.concepts if concept.subordinate}
+    found = {ui: [other for other in names if _contrast(name, names[other])] for ui, name in names.items()}
+    return {ui: others for ui, others in found.items() if others}
 
 
-def _contrast(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    """The last word names the thing, and "Breast Cancer" does not exclude "Breast Carcinoma"; unless it is a number."""
+def _words(name: str) -> list[str]:
+    """In natural order."""
+    return [normal(word) for word in spellings(" ".join(reversed(name.split(", "))))]
+
+
+def _contrast(ours: list[str], theirs: list[str]) -> bool:
+    """The last word names the thing, and "Breast Cancer" does not exclude "Breast Carcinoma"."""
     lone = set(ours) - set(theirs), set(theirs) - set(ours)
-    if len(ours) < 2 or not all(len(words) == 1 for words in lone):
+    if min(len(ours), len(theirs)) < 2 or any(len(words) != 1 for words in lone):
         return False
-    return all(word != name[-1] or len(word) <= 3 for (word,), name in zip(lone, (ours, theirs), strict=True))
+    return all(word != name[-1] or len(word) <= SHORT for (word,), name in zip(lone, (ours, theirs), strict=True))

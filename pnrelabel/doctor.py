@@ -16,7 +16,6 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError, UsageError
 from pnrelabel.workers.broker import SOCKET_SECONDS, Broker
 from pnrelabel.workers.local import QUEUES
-from pnrelabel.workers.passwords import check_urls
 from pnrelabel.workers.settings import Settings
 
 CHECKS = ("database", "schema", "broker", "workers", "model", "gpu", "disk")
@@ -32,7 +31,6 @@ class Finding(NamedTuple):
 
 
 def examine(settings: Settings) -> list[dict[str, str]]:
-    check_urls(settings)
     found = {one.check: one for one in (*_store(settings), _broker(settings), _gpu(settings), _disk(settings))}
     return [found.get(check, Finding(check, "skipped", "it needs the database's tables"))._asdict() for check in CHECKS]
 

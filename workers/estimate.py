@@ -9,7 +9,7 @@ from pnrelabel.db import articles, citations, ledger, pools, runs, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.signals import SAMPLE_SIZE
 from pnrelabel.workers import pipeline
-from pnrelabel.workers.jobs.screen import is_relabelled
+from pnrelabel.workers.jobs.rules import is_relabelled
 from pnrelabel.workers.request import Request
 from pnrelabel.workers.stages.labels import candidates_expected
 from pnrelabel.workers.store import Store

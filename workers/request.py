@@ -75,6 +75,11 @@ class Request(BaseModel):
     complete_baseline: int | None = None  # the number of its first file
     limits: Limits | None = None  # past which the run is held back
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it labels every subordinate concept."""
+        return not (self.concepts or self.descriptors)
+
 
 class Voters(BaseModel):
     """The seeds of one DBM, and the concept of each output."""

@@ -29,7 +29,7 @@ def run_watched(store: Store, item_id: int) -> None:
                 metrics.record(task, seconds)
                 metrics.record_gpu()
                 log.info("%s %s is done", item.kind, item.key)
-            elif (now := _look_at(store, item_id)) and now.lease > item.lease and now.failed:
+            elif (now := _look_at(store, item_id)) and now.lease > item.lease and now.failed and now.error:
                 metrics.FAILURES.labels(item.kind).inc()
                 level, fate = FATES[now.state]
                 log.log(level, "attempt %d failed, and the item %s: %s", now.attempts, fate, now.error)

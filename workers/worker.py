@@ -1,6 +1,7 @@
 """A Celery worker process."""
 
 import logging
+import math
 import os
 import socket
 from collections.abc import Collection, Iterator
@@ -28,7 +29,8 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
         def of_this_child() -> tuple[Store, Broker]:
             """Connections must not cross a fork, and neither may CUDA: each child makes its own."""
             store.engine.dispose(close=False)
-            return Store(store.settings, store.url), Broker(broker_url)
+            patient = store.settings.model_copy(update={"outage_seconds": math.inf})
+            return Store(patient, store.url), Broker(broker_url)
 
         def run(item_id: int) -> None:
             own_store, own_broker = of_this_child()
@@ -37,7 +39,7 @@ def serve(store: Store, broker_url: str, queues: Collection[str], concurrency: i
                 own_broker.dispatch(own_store)
 
         def announce(seconds: float) -> None:
-            with _trying_again(), store.autocommit() as db:
+            with _trying_again(), store.autocommit(wait=False) as db:
                 presence.announce(db, name, queues, seconds)
 
         def reconcile() -> None:

@@ -24,10 +24,9 @@ commands = Typer()
 def service() -> Iterator["Client"]:
     """The client of a long-running process, whose stderr is a log and shows no progress."""
     from pnrelabel.client import Client
-    from pnrelabel.workers import logs, passwords
+    from pnrelabel.workers import logs
 
     with Client() as client:
-        passwords.check_urls(client.settings)
         logs.start(client.settings)
         yield client
 

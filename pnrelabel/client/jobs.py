@@ -134,9 +134,7 @@ class Jobs(Models):
     def _submit(self, kind: str, detach: bool, **fields: Any) -> Job:
         self._check_detach(detach)
         asked = request(**fields)
-        with self._store.begin() as db:
-            run_id = pipeline.enqueue(db, kind, asked)
-        return self._follow(run_id, detach)
+        return self._follow(self._store.transact(lambda db: pipeline.enqueue(db, kind, asked)), detach)
 
     def _recipe(self, base: str | Recipe, changes: Changes) -> Recipe:
         recipe = make_recipe(base, changes)

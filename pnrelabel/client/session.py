@@ -11,6 +11,7 @@ from pnrelabel.db.embedded import private_server, revive
 from pnrelabel.job import Job
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Progress
+from pnrelabel.workers.passwords import check_urls
 from pnrelabel.workers.settings import read_settings
 from pnrelabel.workers.store import Store, riding_out
 
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 class Session:
     def __init__(self, on_progress: Callable[[Progress], None] | None = None, **settings: Any) -> None:
         self.settings = read_settings(**settings)
+        check_urls(self.settings)
         self._on_progress = on_progress
         self._stack = ExitStack()
 

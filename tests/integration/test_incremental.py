@@ -83,7 +83,7 @@ def test_a_label_starts_over_when_its_host_has_grown_by_more_than_a_quarter(zed,
     assert looked_at(zed.relabel(weak_only=True)) == 51
 
 
-def test_a_later_article_is_judged_like_its_twin_and_no_other_label_moves(trained, exported, tmp_path):
+def test_a_later_article_is_judged_like_its_copy_and_no_other_label_moves(trained, exported, tmp_path):
     everything = {"descriptors": [ALZHEIMER], "changes": {"screen.cut": 0, "decision.threshold": 0}}
     trained.relabel(**everything)
     before = exported(trained)
@@ -92,7 +92,7 @@ def test_a_later_article_is_judged_like_its_twin_and_no_other_label_moves(traine
         assert looked_at(trained.relabel(**everything)) == 3
     after = exported(trained)
     first, second = ([(row[0], *row[2:]) for row in after if row[1] == pmid] for pmid in "12")
-    assert len(first) == 3
+    assert len(first) == 2  # familial, and either early or late onset
     assert first == second
     assert [row for row in after if row[1] not in ("1", "2")] == before
 

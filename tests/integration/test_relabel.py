@@ -158,3 +158,14 @@ def test_training_with_no_labels_says_what_to_relax(trained, tiny_bert):
 def test_detaching_needs_a_broker(trained):
     with pytest.raises(UsageError, match="PNRELABEL_BROKER_URL"):
         trained.relabel(detach=True)
+
+
+def test_an_article_that_names_one_twin_is_not_given_the_other(trained, exported, tmp_path):
+    trained.ingest("medline", medline_file(tmp_path / "a.xml", citation(1, "Late onset Alzheimer disease.", ALZHEIMER)))
+    everything = {"screen.cut": 0, "decision.threshold": 0}
+    for concepts in (["Early Onset Alzheimer Disease"], None):
+        trained.relabel(concepts=concepts, changes=everything)
+        early = {row[1] for row in exported(trained) if row[4] == "Alzheimer Disease, Early Onset"}
+        assert early
+        assert "1" not in early
+    assert early.isdisjoint(row[1] for row in exported(trained) if row[4] == "Alzheimer Disease, Late Onset")

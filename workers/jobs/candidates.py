@@ -13,6 +13,7 @@ from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope, Target, dense_descendants, own_headings
 from pnrelabel.models.label import Label
+from pnrelabel.workers.jobs.rules import twins_of
 from pnrelabel.workers.task import Task
 
 FEW_PARTS = 64  # whose headings are worth holding in memory
@@ -41,9 +42,10 @@ class Candidates:
         known = self._rows
         return sorted(known[pmid] for pmid in pmids if pmid in known)
 
-    def co(self, label: Label) -> NDArray[np.bool_]:
+    def co(self, *concept_uis: str) -> NDArray[np.bool_]:
+        """Whether CO finds any of the concepts."""
         found = np.zeros(len(self.gold), dtype=bool)
-        found[self.rows(self.reasons[label.ui])] = True
+        found[self.rows(pmid for ui in concept_uis for pmid in self.reasons[ui])] = True
         return found
 
     def take(self, rows: list[int]) -> "Candidates":
@@ -102,7 +104,8 @@ def load_candidates(
     """The labels are one stand-in, or any concepts. The vectors have no columns unless they are asked for."""
     label, facts = labels[0], task.facts
     batch = articles.load(db, pmids, facts.through, facts.embedding_id if vectors else None, text)
-    reasons = occurrences.reasons(db, facts.matching_id, {label.ui for label in labels}, batch)
+    uis = {ui for label in labels for ui in (label.ui, *twins_of(task, label))}
+    reasons = occurrences.reasons(db, facts.matching_id, uis, batch)
     if scope.documents:  # the generator's own CO, where its file has it
         for pmid, weak in predictions.weak_labels(db, scope.documents, pmids).items():
             if label.gold in weak:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pnrelabel.db import folders, trained
+from pnrelabel.db import folders, ledger, trained
 from pnrelabel.workers.task import Task
 
 
@@ -27,6 +27,7 @@ class SeedTraining:
     def keep_checkpoint(self) -> None:
         with self._task.store.begin() as db:
             folders.replace(db, self._key, self.checkpoint)
+            ledger.note_headway(db, self._task.item)
 
     def finish(self, summary: dict[str, Any]) -> None:
         with self._task.finish() as db:

@@ -14,7 +14,8 @@ from pnrelabel.models.signals import Profile
 from pnrelabel.workers.jobs.bases import weak_labels
 from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
 from pnrelabel.workers.jobs.model import load_model
-from pnrelabel.workers.jobs.screen import Screen, is_relabelled
+from pnrelabel.workers.jobs.rules import is_relabelled, twins_of
+from pnrelabel.workers.jobs.screen import Screen
 from pnrelabel.workers.task import Task
 from pnrelabel.workers.tuning import one_blas_thread
 
@@ -113,7 +114,9 @@ def _weak_labels(task: Task, group: Sequence[Pool], candidates: Candidates, foun
 def _ask(task: Task, pool: Pool, candidates: Candidates, signals: Floats, found: Found) -> None:
     decider = load_model(task).decider
     screened = decider.screened(signals)
-    rows = np.flatnonzero(decider.passes(screened, task.recipe.screen.cut) & ~candidates.co(pool.target.label))
+    label = pool.target.label
+    named = candidates.co(label.ui, *twins_of(task, label))  # CO has labelled it, or has said that it is a twin's
+    rows = np.flatnonzero(decider.passes(screened, task.recipe.screen.cut) & ~named)
     found.asked += [
         questions.Question(candidates.pmids[row], pool.id, candidates.parts[row], candidates.digests[row], logit)
         for row, logit in zip(rows.tolist(), screened[rows].tolist(), strict=True)

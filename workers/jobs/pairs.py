@@ -37,6 +37,6 @@ def _pairs(task: Task, db: Connection, label: Label) -> LabelPairs:
     if screened and (sample := candidates.rows(pmids[:SAMPLE_SIZE])):
         screen = Screen(task, [label], candidates, vectors)
         (signals,) = screen.signals(screen.profiles([label], sample), candidates.rows(pmids))
-    co, gold = candidates.co(label), candidates.gold
+    co, gold = candidates.co(label.ui), candidates.gold
     negatives = np.array(candidates.pmids, dtype=np.int32)[~co]
     return LabelPairs(label, negatives, gold[~co], signals[~co], int((co & gold).sum()), int((co & ~gold).sum()))

@@ -1,7 +1,7 @@
 """Answer the questions on a range of articles. The encoder reads only the pairs that have no stored score."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
@@ -12,8 +12,10 @@ from pnrelabel.db import annotations, articles, evaluations, pools, questions, s
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.decision import THRESHOLDS
 from pnrelabel.workers.jobs.model import load_model
+from pnrelabel.workers.jobs.rules import twins_of
 from pnrelabel.workers.task import Task
 
+Answer = tuple[int, int, int, float]  # pool, PMID, part and probability
 CHUNK_PAIRS = 2048
 
 
@@ -21,6 +23,8 @@ class Asker(NamedTuple):
     text: str
     digest: int
     is_test: bool
+    concept_ui: str
+    twins: Sequence[str]
 
 
 def score(task: Task) -> None:
@@ -39,23 +43,33 @@ def score(task: Task) -> None:
         np.array([logits[keys[question]] for question in asked], np.float32),
         np.array([question.screened for question in asked], np.float32),
     )
-    relabels, tested, lowest = [], [], min(threshold, *THRESHOLDS)
-    for (pmid, pool_id, part, *_), chance in zip(asked, chances.tolist(), strict=True):
-        if askers[pool_id].is_test:
-            tested += [(pool_id, pmid, part, chance)] * (chance > lowest)
-        elif chance > threshold:
-            relabels.append((pool_id, pmid, part, "relabel", chance, f"probability above {threshold:g}"))
+    answers = [(q.pool_id, q.pmid, q.part, chance) for q, chance in zip(asked, chances.tolist(), strict=True)]
+    lowest, reason = min(threshold, *THRESHOLDS), f"probability above {threshold:g}"
+    tested = [answer for answer in answers if askers[answer[0]].is_test and answer[3] > lowest]
+    above = [answer for answer in answers if not askers[answer[0]].is_test and answer[3] > threshold]
+    relabels = ((*answer[:3], "relabel", answer[3], reason) for answer in _not_outdone(above, askers))
     with task.finish() as db:
         task.result["relabels"] = annotations.save(db, relabels)
         evaluations.save_probabilities(db, tested)
         questions.drop(db, task.run.id, *span)
 
 
+def _not_outdone(answers: list[Answer], askers: dict[int, Asker]) -> Iterator[Answer]:
+    """Of twins, only the likelier gets an article."""
+    chances = {(askers[pool_id].concept_ui, pmid): chance for pool_id, pmid, _, chance in answers}
+    for pool_id, pmid, part, chance in answers:
+        if all(chances.get((twin, pmid), 0) <= chance for twin in askers[pool_id].twins):
+            yield pool_id, pmid, part, chance
+
+
 def _askers(task: Task, db: Connection, pool_ids: set[int]) -> dict[int, Asker]:
     askers: dict[int, Asker] = task.store.keep("askers", task.run.id, dict)
     for pool in pools.get(db, task.run.id, pool_ids - askers.keys()):
-        text = pool.target.label.text(load_model(task).training.label_text)
-        askers[pool.id] = Asker(text, scores.label_digest(text), pool.purpose == "test")
+        label = pool.target.label
+        text = label.text(load_model(task).training.label_text)
+        askers[pool.id] = Asker(
+            text, scores.label_digest(text), pool.purpose == "test", label.ui, twins_of(task, label)
+        )
     return askers
 
 

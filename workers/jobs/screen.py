@@ -10,13 +10,8 @@ from pnrelabel.models import signals
 from pnrelabel.models.bags import Reader
 from pnrelabel.models.classifier import Floats
 from pnrelabel.models.label import Label
-from pnrelabel.models.named_only import named_only
 from pnrelabel.workers.jobs.candidates import Candidates
 from pnrelabel.workers.task import Task
-
-
-def is_relabelled(task: Task, label: Label) -> bool:
-    return bool(task.facts.model) and not (task.facts.embedder and named_only(label, task.vocabulary))
 
 
 class Screen:
@@ -30,7 +25,7 @@ class Screen:
     def profiles(self, labels: Sequence[Label], sample: list[int]) -> list[signals.Profile]:
         """For labels of one host. `sample` has the rows of a uniform draw from all their candidates."""
         drawn = self._candidates.take(sample)
-        found = [drawn.co(label) for label in labels]
+        found = [drawn.co(label.ui) for label in labels]
         return signals.profiles(labels, self._bags.take(np.array(sample, np.intp)), found, self._reader)
 
     def signals(self, profiles: Sequence[signals.Profile], rows: list[int]) -> list[Floats]:

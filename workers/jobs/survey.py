@@ -11,7 +11,7 @@ from pnrelabel.db.pools import Pool
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.models.signals import SAMPLE_SIZE
 from pnrelabel.workers.jobs.candidates import arrivals, candidate_headings, count_candidates
-from pnrelabel.workers.jobs.screen import is_relabelled
+from pnrelabel.workers.jobs.rules import is_relabelled
 from pnrelabel.workers.packing import pack
 from pnrelabel.workers.task import Task
 

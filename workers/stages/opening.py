@@ -7,6 +7,7 @@ from pnrelabel.db import files, pools, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Target, outgrown, own_headings
 from pnrelabel.workers.jobs.candidates import heading_counts
+from pnrelabel.workers.jobs.rules import twins_of
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.task import Task
 
@@ -18,8 +19,15 @@ def open_pools(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequ
     def family_size(hosts: tuple[str, ...]) -> int:
         return sum(counts[ui] for ui in task.vocabulary.family(hosts))
 
-    # A concept's target follows from the vocabulary, which is part of the method.
-    methods = [shared if purpose == "publish" else fingerprint(shared, target) for target in targets]
+    def method_of(target: Target) -> str:
+        if purpose == "test":
+            return fingerprint(shared, target)
+        # A concept's target follows from the vocabulary. But a twin that the run leaves out cannot outdo it.
+        absent = [] if task.request.is_whole else [ui for ui in twins_of(task, target.label) if ui not in present]
+        return fingerprint(shared, absent) if absent else shared
+
+    present = {target.label.ui for target in targets}
+    methods = list(map(method_of, targets))
     earlier = {} if task.request.fresh else pools.complete(db, set(methods))
     kept, opened = [], []
     for method, target in zip(methods, targets, strict=True):

@@ -9,11 +9,10 @@ from pnrelabel.workers.task import Task
 
 def publish(task: Task, db: Connection) -> None:
     facts, run_id = task.facts, task.run.id
-    whole = not (task.request.concepts or task.request.descriptors)
     published.hold_still(db)
-    if whole:
+    if task.request.is_whole:
         _keep_promoted(task, db)
-    runs.note_labels(db, run_id, whole)
+    runs.note_labels(db, run_id, task.request.is_whole)
     facts.labels = pools.totals(db, run_id)
     if task.request.bases[0] == "imported":
         facts.labels["predictions_not_candidates"] = predictions.unused(db, run_id)

@@ -158,7 +158,7 @@ CREATE TABLE items (
     attempts smallint NOT NULL DEFAULT 0,
     lease integer NOT NULL DEFAULT 0,  -- raised by each claim, so that an earlier holder cannot commit
     lease_until timestamptz,           -- of a pending item: when it may be tried again
-    holder integer,                    -- the server process of the holder's connection
+    holder integer,                    -- the number in the application_name of the holder's connections
     progress real NOT NULL DEFAULT 0,
     note text NOT NULL DEFAULT '',
     result jsonb,
