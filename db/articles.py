@@ -109,14 +109,11 @@ def load(
 ) -> Batch:
     """In PMID order. An article that has changed since the given part or embedding is left out."""
     columns = COLUMNS if text else COLUMNS.replace("a.title, a.abstract", "'', ''")
-    vector, join = "''::bytea", ""
-    if embedding_id:
-        vector = "e.vector"
-        join = """JOIN embeddings e ON (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)
-                  AND e.pmid = ANY(CAST(:pmids AS int[]))"""
-    query = f"""SELECT {columns}, a.part, a.digest, {vector} FROM articles a {join}
+    vector = "SELECT vector FROM embeddings e WHERE (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)"
+    query = f"""SELECT {columns}, a.part, a.digest, ({vector if embedding_id else "''::bytea"}) FROM articles a
                 WHERE a.pmid = ANY(CAST(:pmids AS int[])) {"" if through is None else "AND a.part <= :through"}"""
-    return _batch(sorted(binary_rows(db, query, pmids=array(wanted), through=through, embedding=embedding_id)))
+    rows = binary_rows(db, query, pmids=array(wanted), through=through, embedding=embedding_id)
+    return _batch(sorted(row for row in rows if row[-1] is not None))
 
 
 def load_part(db: Connection, part: int) -> Batch:

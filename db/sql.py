@@ -80,6 +80,8 @@ def stage(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[S
     """COPY into a table that lasts until the commit, for a merge that COPY itself cannot do."""
     columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
     execute(db, f"CREATE TEMPORARY TABLE {table} ({columns}) WITH (toast_tuple_target = 8160) ON COMMIT DROP")
+    for name in (name for name, kind in types.items() if kind == "bytea"):  # trying to compress arrays is slow
+        execute(db, f"ALTER TABLE {table} ALTER {name} SET STORAGE EXTERNAL")
     return copy(db, table, types, rows)
 
 

@@ -3,10 +3,14 @@
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow
 from numpy.typing import NDArray
+from pyarrow import compute
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.classifier import Floats
@@ -33,6 +37,17 @@ def _title_entries(words: list[Keys]) -> bytes:
 
 _abstract_chunks = chunk_memo(lambda chunk: _text_entries(chunk_keys(chunk)))
 _title_chunks = chunk_memo(lambda chunk: _title_entries(chunk_keys(chunk)), 200_000)
+
+
+def _entries_of(texts: list[str], memo: Memo[str, bytes]) -> list[bytes]:
+    """Arrow finds the distinct chunks, so that Python looks each up once and not at every use."""
+    chunks = compute.ascii_split_whitespace(pyarrow.array(texts, pyarrow.large_string()))
+    coded = chunks.flatten().dictionary_encode()
+    distinct = pyarrow.array(list(map(memo.__getitem__, coded.dictionary.to_pylist())), pyarrow.large_binary())
+    _, ends, data = distinct.take(coded.indices).buffers()
+    bounds = np.frombuffer(ends, np.int64)[chunks.offsets.to_numpy()].tolist()
+    view = memoryview(data or b"")
+    return [view[start:end].tobytes() for start, end in pairwise(bounds)]
 
 
 class Masked(NamedTuple):
@@ -108,9 +123,9 @@ class Reader:
             raise ValueError(f"{len(articles)} articles came with {len(vectors)} vectors")
         headings = [self._keys.keys() & article.headings for article in articles]
         heading_vectors = self._learn_headings(set[str]().union(*headings), vectors.shape[1])
-        join, title, abstract = b"".join, _title_chunks.__getitem__, _abstract_chunks.__getitem__
-        entries = [join(map(title, a.title.split())) + join(map(abstract, a.abstract.split())) for a in articles]
-        entries += [join(map(self._headings.__getitem__, uis)) for uis in headings]
+        titles = _entries_of([article.title for article in articles], _title_chunks)
+        entries = list(map(add, titles, _entries_of([article.abstract for article in articles], _abstract_chunks)))
+        entries += [b"".join(map(self._headings.__getitem__, uis)) for uis in headings]
         return Bags(
             np.array([article.pmid for article in articles], np.int64),
             vectors.astype(np.float32),

@@ -54,8 +54,8 @@ def json_lines(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None
 
 
 def parquet(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None:
-    import pyarrow as pa  # type: ignore[import-untyped]
-    from pyarrow.parquet import ParquetWriter  # type: ignore[import-untyped]
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
 
     schema = pa.schema([(name, pa.type_for_alias(NUMBERS.get(name, "string"))) for name in columns])
     with ParquetWriter(file, schema, compression="zstd") as sink:
