@@ -17,16 +17,13 @@ from pathlib import Path
 from benchmarks import repeated
 from benchmarks.processes import new_store, peak_megabytes, print_row, watch
 from pnrelabel import Client
+from pnrelabel.db import trained
 from pnrelabel.db.sql import mapping, value
 from pnrelabel.models.recipe import SMALL_BACKBONE
 from tests import servers
 
 NEURAL = ("names", "embed", "score")
-API = """
-import json, sys, pnrelabel
-with pnrelabel.Client() as client:
-    print(json.dumps(client.run(*sys.argv[1:4], model=sys.argv[4]).result()))
-"""
+API = "import json, pnrelabel\nwith pnrelabel.Client() as client: print(json.dumps(client.{}.result()))"
 
 
 def train_tiny_model(mesh, corpus, folder):
@@ -45,31 +42,43 @@ def train_tiny_model(mesh, corpus, folder):
         client.export_model(job.result()["model"], folder)
 
 
-def by_command(settings, mesh, medline, out, model):
-    arguments = ["run", "--mesh", mesh, "--medline", medline, "--out", out, "--model", model, "--json"]
-    printed, seconds, peak = watch(settings, [*servers.COMMAND, *arguments])
-    return json.loads(printed), seconds, peak
+def by_command(settings, arguments, call):
+    return watch(settings, [*servers.COMMAND, *arguments, "--json"])
 
 
-def by_api(settings, *arguments):
-    printed, seconds, peak = watch(settings, [sys.executable, "-c", API, *arguments])
-    return json.loads(printed), seconds, peak
+def by_api(settings, arguments, call):
+    return watch(settings, [sys.executable, "-c", API.format(call)])
 
 
-def by_workers(settings, *arguments):
+def by_workers(settings, arguments, call):
     with servers.redis_server(settings["home"]) as url:
         settings = settings | {"broker_url": url}
         with servers.worker(settings, "ingest,cpu") as cpu, servers.worker(settings, "gpu") as gpu:
-            result, seconds, _ = by_command(settings, *arguments)
-            return result, seconds, {"cpu": peak_megabytes(cpu.pid), "gpu": peak_megabytes(gpu.pid)}
+            printed, seconds, _ = by_command(settings, arguments, call)
+            return printed, seconds, {"cpu": peak_megabytes(cpu.pid), "gpu": peak_megabytes(gpu.pid)}
 
 
 WAYS = {"command": by_command, "API": by_api, "workers": by_workers}
 
 
+def measure_dataset(settings, way):
+    with Client(**settings) as client, client._store.begin() as db:
+        embedder = trained.model(db).card.recipe.screen.embedder
+    call = f"dataset(changes={ {'screen.embedder': embedder} })"
+    printed, seconds, peak = WAYS[way](settings, ["dataset", "--set", f"screen.embedder={embedder}"], call)
+    return {
+        "seconds": seconds,
+        "pairs": sum(n["pairs"] for n in json.loads(printed)["pairs"].values()),
+        "peak_mb": peak,
+    }
+
+
 def measure(settings, way, arguments, medline):
     out = settings["home"] / "out"
-    result, seconds, peak = WAYS[way](settings, arguments.mesh, medline, out, arguments.model)
+    given = {"mesh": str(arguments.mesh), "medline": medline, "out": str(out), "model": str(arguments.model)}
+    options = [f"--{name}={value}" for name, value in given.items()]
+    printed, seconds, peak = WAYS[way](settings, ["run", *options], f"run(**{given})")
+    result = json.loads(printed)
     with Client(**settings) as client, client._store.begin() as db:
         items = "extract(epoch FROM sum(finished_at - started_at))::float FROM items WHERE run_id = :run"
         stages = mapping(db, f"SELECT kind, {items} GROUP BY 1 ORDER BY min(id)", run=result["run"])
@@ -104,6 +113,7 @@ def main():
     parser.add_argument("--citations", type=int, nargs="+", help="by default, as many as the corpus has")
     parser.add_argument("--host", metavar="UI", help="a descriptor to give to every second citation")
     parser.add_argument("--by", nargs="+", choices=WAYS, default=["command"])
+    parser.add_argument("--dataset", action="store_true", help="also time the building of a dataset")
     arguments = parser.parse_args()
     if not arguments.model.exists():
         train_tiny_model(arguments.mesh, arguments.corpus, arguments.model)
@@ -117,6 +127,8 @@ def main():
                 repeated.write_files(Path(medline), records, count, count // 100, arguments.host)
                 again = measure(settings, way, arguments, medline)
                 print_row({"added": count // 100, "by": way, "share": again["seconds"] / first["seconds"], **again})
+                if arguments.dataset:
+                    print_row({"dataset_of": count, "by": way, **measure_dataset(settings, way)})
 
 
 if __name__ == "__main__":

@@ -22,12 +22,14 @@ class Filter:
     concept_uis: list[str] | None = None
     sources: list[str] | None = None
     min_score: float | None = None
+    pmids: list[int] | None = None
 
     @property
     def rows(self) -> str:
         conditions = {
             "run_id = :run_id": self.run_id,
             "concept_ui = ANY(CAST(:concept_uis AS text[]))": self.concept_uis,
+            "pmid = ANY(CAST(:pmids AS int[]))": self.pmids,
             "source = ANY(CAST(:sources AS text[]))": self.sources,
             "score >= CAST(:min_score AS real)": self.min_score,  # as a double, 0.9 is above a stored 0.9
         }
@@ -61,14 +63,15 @@ def of_article(db: Connection, pmid: int) -> list[dict[str, Any]]:
     return records(db, f"SELECT {REASON} FROM labels WHERE pmid = :pmid ORDER BY 1", pmid=pmid)
 
 
-def of_concept(db: Connection, concept_ui: str, limit: int) -> list[dict[str, Any]]:
+def of_concept(db: Connection, concept_ui: str, limit: int, pmids: list[int] | None) -> list[dict[str, Any]]:
     """Up to `limit` articles of each source, the most certain first."""
+    wanted = Filter(concept_uis=[concept_ui], pmids=pmids)
     query = f"""SELECT {REASON}, title, total FROM (
                     SELECT *, count(*) OVER (PARTITION BY source) AS total,
                            row_number() OVER (PARTITION BY source ORDER BY score DESC NULLS LAST, pmid DESC) AS place
-                    FROM labels WHERE concept_ui = :concept) ranked JOIN articles USING (pmid)
+                    FROM {wanted.rows}) ranked JOIN articles USING (pmid)
                 WHERE place <= :limit ORDER BY source, place"""
-    return records(db, query, concept=concept_ui, limit=limit)
+    return records(db, query, **vars(wanted), limit=limit)
 
 
 def wordings(db: Connection, pairs: Collection[tuple[int, str]]) -> dict[tuple[int, str], tuple[list[str], str]]:

@@ -47,7 +47,7 @@ def settings():
 
 
 def api():
-    yield "# Python API\n\n[Running it](running.md#from-a-script) has an example.\n"
+    yield "# Python API\n\n[Admin scripts](scripts.md) has examples.\n"
     for kind in (Client, Job):
         yield f"## {kind.__name__}\n\n{inspect.getdoc(kind)}\n"
         for name, method in (item for base in kind.__mro__ for item in vars(base).items()):

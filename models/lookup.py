@@ -1,11 +1,13 @@
 """Find concepts and descriptors from what people type: an id, a name or a term, in any letter case."""
 
+import re
 from collections import defaultdict
 
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.vocabulary import Concept, Descriptor, Vocabulary
 
 NEAREST = 3
+POSSESSIVE = re.compile(r"['\u2019]s\b")  # MeSH mostly leaves it out
 
 
 class Lookup:
@@ -27,7 +29,9 @@ class Lookup:
             return self._vocabulary.concepts[ui]
         if ui in self._vocabulary.descriptors:
             return self._vocabulary.descriptors[ui].preferred
-        found = list((self._names.get(_plain(typed)) or self._terms.get(_plain(typed), {})).values())
+        spellings = _plain(typed), POSSESSIVE.sub("", _plain(typed))
+        known = (table[text] for text in spellings for table in (self._names, self._terms) if text in table)
+        found = list(next(known, {}).values())
         if len(found) > 1:
             raise NotFoundError(f"{typed!r} can mean {_listed(found)}; give the id")
         if not found:

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from pnrelabel.ingest import folders, nlm, urls
+from pnrelabel.ingest.citation import Citation
 from pnrelabel.ingest.lists import read_list
+from pnrelabel.ingest.medline import read_medline
 from pnrelabel.ingest.retrobm import read_use_cases
 from pnrelabel.ingest.semmeddb import table_of
 from pnrelabel.models.errors import InputError, UsageError
@@ -17,6 +19,7 @@ from pnrelabel.workers.request import Entry, Source, SourceKind, UseCase, source
 Kind = Literal["mesh", "medline", "umls", "semmeddb", "predictions"]
 Where = str | os.PathLike[str]
 Paths = Where | int | Iterable[Where | int]  # files, folders or URLs; for MeSH, also a year
+Articles = Where | Iterable[int] | None
 Names = Where | Iterable[str]  # a file that lists them, or the ids and names themselves
 
 
@@ -37,6 +40,13 @@ def entries(names: Names | None, option: str) -> list[Entry]:
     if found := [Entry(text=text, where=option) for text in names]:
         return found
     raise UsageError(f"{option} is an empty list")
+
+
+def pmids(articles: Articles) -> list[int] | None:
+    """Those of a file of citations, or the numbers themselves."""
+    if isinstance(articles, str | os.PathLike):
+        return [record.pmid for record in read_medline(Path(articles)) if isinstance(record, Citation)]
+    return None if articles is None else list(articles)
 
 
 def retrobm(folder: Where) -> tuple[list[Source], list[UseCase]]:

@@ -48,11 +48,11 @@ def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[di
     return [{"concept_ui": ui, "concept": names[ui], "why": why[ui]} for ui in sorted(why, key=names.__getitem__)]
 
 
-def concept(db: Connection, named: labels.Named, limit: int) -> dict[str, Any]:
+def concept(db: Connection, named: labels.Named, limit: int, pmids: list[int] | None) -> dict[str, Any]:
     ui, holder, vocabulary_id = named
     siblings = {c.ui: c for _, c in labels.concepts_of(db, vocabulary_id, [holder])}
     found = siblings[ui]
-    rows = labels.of_concept(db, ui, limit)
+    rows = labels.of_concept(db, ui, limit, pmids)
     explain(db, rows)
     return {
         "concept_ui": ui,

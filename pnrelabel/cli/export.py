@@ -43,6 +43,7 @@ def export(
         Option(metavar="NAME", help="Only labels from co, alo3, dbm, imported, relabel or review. Can be repeated."),
     ] = None,
     min_score: Annotated[float | None, Option(metavar="P", help="Only labels with at least this score.")] = None,
+    articles: options.Articles = None,
     extra: Annotated[
         list[str] | None,
         Option(metavar="COLUMNS", help="Add title, year, run_id, mesh_year or model, as in --extra title,year."),
@@ -67,6 +68,7 @@ def export(
             descriptors=descriptor or (),
             sources=source or (),
             min_score=min_score,
+            articles=articles,
             extras=[name.strip() for names in extra or () for name in names.split(",")],
         )
         return {"rows": rows, "of": "articles" if plan(out, format_name).format.of_articles else "labels"}

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from pnrelabel.cli import options, review
+from pnrelabel.cli import options
 from pnrelabel.cli.results import Blocks, counted
+from pnrelabel.cli.review import precision
 from pnrelabel.cli.session import answer
 from pnrelabel.tables import Result, Table
 
@@ -17,7 +18,6 @@ show = Typer(
     no_args_is_help=True,
 )
 commands.add_typer(show)
-commands.add_typer(review.commands)
 
 NOT_GIVEN = {
     "rejected": "Rejected in review",
@@ -38,10 +38,11 @@ def article(pmid: Annotated[int, Argument(min=1, max=2**31 - 1)], as_json: optio
 def concept(
     name: Annotated[str, Argument(metavar="NAME_OR_UI")],
     limit: Annotated[int, Option(min=1, help="Articles to show from each source.")] = 10,
+    articles: options.Articles = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a concept, its precision, and its articles with their reasons."""
-    answer(_concept, as_json, lambda client: client.show_concept(name, limit=limit))
+    answer(_concept, as_json, lambda client: client.show_concept(name, limit=limit, articles=articles))
 
 
 def _reason(row: Result) -> str:
@@ -77,6 +78,6 @@ def _concept(result: Result) -> Blocks:
         yield f"They date from MeSH {origin['mesh_year']}, when it was a concept of {host}."
     yield Table("Its subordinate concepts", ["id", "name"], list(result["subordinate_concepts"].items()), 2)
     if result["review"]["accepted"] or result["review"]["rejected"]:
-        yield from review.precision(result["review"])
+        yield from precision(result["review"])
     for row in result["articles"]:
         yield f"\nPMID {row['pmid']}: {row['title']}\n{_reason(row)}"

@@ -29,11 +29,13 @@ def demo(out: Out = Path("pnrelabel-demo"), as_json: options.Json = False) -> No
 
 @commands.command(epilog=f"Example: {REAL_RUN}")
 def run(
-    mesh: Annotated[str, Option(metavar="FILE", help="MeSH's descriptor file, its URL, or a year to download.")],
     medline: Annotated[
         list[str], Option(metavar="PATH", help="A file of citations, a folder or a URL. Can be repeated.")
     ],
     out: Out,
+    mesh: Annotated[
+        str | None, Option(metavar="FILE", help="MeSH's descriptor file, its URL or its year. [the newest loaded]")
+    ] = None,
     umls: Annotated[str | None, Option(metavar="FILE", help="MRCONSO.RRF, which SemMedDB needs.")] = None,
     semmeddb: Annotated[list[str] | None, Option(metavar="PATH", help="ENTITY, and SENTENCE. Can be repeated.")] = None,
     concepts: options.Concepts = None,

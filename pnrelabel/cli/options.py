@@ -39,6 +39,9 @@ Descriptors = Annotated[
     list[str] | None,
     Option("--descriptor", metavar="UI", help="Label only this descriptor's concepts: id or name. Can be repeated."),
 ]
+Articles = Annotated[
+    Path | None, Option(metavar="FILE", help="Only the articles of this file, such as a saved search.")
+]
 OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
 Fresh = Annotated[bool, Option("--fresh", help="Start over, and do not add to an earlier run's labels.")]
 Run = Annotated[int | None, Option(metavar="ID", min=1, help="A run, as `runs` numbers them.")]

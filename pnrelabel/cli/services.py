@@ -69,11 +69,11 @@ def doctor(as_json: options.Json = False) -> None:
     raise Exit(0 if found["ok"] else 1)
 
 
-@commands.command(epilog="Example: PNRELABEL_METRICS_PORT=9465 pnrelabel health")
+@commands.command(epilog="Example: pnrelabel health")
 def health(as_json: options.Json = False) -> None:
     """Ask a running worker or scheduler whether it reaches the database and the broker.
 
-    It asks at the metrics port, and is quick enough for a container's health check.
+    It asks at PNRELABEL_METRICS_PORT, and is quick enough for a container's health check.
     """
     from pnrelabel.workers.health import problems
     from pnrelabel.workers.settings import read_settings

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from pnrelabel import export
+from pnrelabel import export, inputs
 from pnrelabel.client.jobs import chosen
 from pnrelabel.client.labels import Labels, checked_sources
 from pnrelabel.db import labels, runs
 from pnrelabel.db.sql import Connection
-from pnrelabel.inputs import Names, Where
+from pnrelabel.inputs import Articles, Names, Where
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers.request import Entry
 
@@ -25,12 +25,14 @@ class Exports(Labels):
         descriptors: Sequence[str] = (),
         sources: Sequence[str] = (),
         min_score: float | None = None,
+        articles: Articles = None,
         extras: Sequence[str] = (),
     ) -> int:
         """Write the published labels, or one run's. Returns the number of records.
 
         `out` is a file, whose suffix gives the format and may be followed by .gz, or "-" for stdout.
         `concepts` is a list of ids or names, or the path of a file that lists them.
+        `articles` is a file of citations, such as a saved search, or a list of PMIDs.
         `extras` adds columns: title, year, run_id, mesh_year or model.
         """
         planned = export.plan(Path(out), format, [extras] if isinstance(extras, str) else extras)
@@ -40,7 +42,7 @@ class Exports(Labels):
         with self._store.begin() as db:
             found = runs.with_labels(db, run) if run else None
             uis = self._selected(db, found, **named) if any(named.values()) else None
-            return export.write(db, planned, labels.Filter(run, uis, kept, min_score))
+            return export.write(db, planned, labels.Filter(run, uis, kept, min_score, inputs.pmids(articles)))
 
     def _selected(
         self, db: Connection, run: runs.Run | None, concepts: list[Entry], descriptors: list[Entry]

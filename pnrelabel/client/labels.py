@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pnrelabel import reasons, review
+from pnrelabel import inputs, reasons, review
 from pnrelabel.client.session import Session
 from pnrelabel.db import labels, published, reviews, vocabularies
 from pnrelabel.db.labels import Named
 from pnrelabel.db.sql import Connection
-from pnrelabel.inputs import Where
+from pnrelabel.inputs import Articles, Where
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers.request import Entry
 from pnrelabel.workers.stages.entries import resolve
@@ -23,10 +23,13 @@ class Labels(Session):
         with self._store.begin() as db:
             return reasons.article(db, pmid, _vocabulary_id(db) if vocabularies.by_year(db) else None)
 
-    def show_concept(self, concept: str, *, limit: int = 10) -> dict[str, Any]:
-        """A concept, by id, name or term, with its precision and up to `limit` of its articles from each source."""
+    def show_concept(self, concept: str, *, limit: int = 10, articles: Articles = None) -> dict[str, Any]:
+        """A concept, by id, name or term, with its precision and up to `limit` of its articles from each source.
+
+        `articles` keeps only those of a file of citations, such as a saved search, or of a list of PMIDs.
+        """
         with self._store.begin() as db:
-            return reasons.concept(db, self._concept(db, concept), limit)
+            return reasons.concept(db, self._concept(db, concept), limit, inputs.pmids(articles))
 
     def review(self, concept: str) -> dict[str, Any]:
         """A concept's decisions, and its precision with a 95% interval, by source and over all."""

@@ -17,7 +17,7 @@ from pnrelabel.models.errors import UsageError
 class MainJob(Jobs, Exports, Reports):
     def run(
         self,
-        mesh: Where | int,
+        mesh: Where | int | None,
         medline: Paths,
         out: Where,
         *,
@@ -34,9 +34,10 @@ class MainJob(Jobs, Exports, Reports):
     ) -> Job:
         """Ingest, train unless a model is given, relabel and evaluate. Writes labels.tsv and report.html in `out`.
 
+        With None for `mesh`, it takes the newest loaded year.
         Run again with a few more citations, it keeps its model and labels only those, unless `fresh` is set.
         """
-        given: dict[Kind, Paths] = {"mesh": mesh, "medline": medline, "umls": umls, "semmeddb": semmeddb}
+        given: dict[Kind, Paths] = {"mesh": mesh or (), "medline": medline, "umls": umls, "semmeddb": semmeddb}
         sources = [one for kind, paths in given.items() for one in inputs.sources(kind, paths, self.settings.source)]
         if len(vocabularies := [source.path.name for source in sources if source.kind == "mesh"]) > 1:
             raise UsageError(f"there are several MeSH files ({', '.join(vocabularies)}); name one")

@@ -71,5 +71,4 @@ class Runs(Session):
         """
         if keep < 0:
             raise UsageError("--keep cannot be negative")
-        with self._store.begin() as db:
-            return pruning.prune(db, keep)
+        return self._store.transact(lambda db: pruning.prune(db, keep))

@@ -50,8 +50,7 @@ class Schedule(Jobs):
                 presence.note_poll(db, shown(self.settings.source), every, problem or None)
         job = None if run_id is None else self._follow(run_id, detach)
         if job is None or not detach:
-            with self._store.begin() as db:
-                pruning.prune(db, self.settings.keep_runs, scheduled_only=True)
+            self._store.transact(lambda db: pruning.prune(db, self.settings.keep_runs, scheduled_only=True))
         return job
 
     def scheduler(

@@ -4,6 +4,7 @@ import pytest
 
 from pnrelabel import Client
 from pnrelabel.ingest.mesh import read_mesh
+from tests.servers import command_json
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +67,14 @@ def test_each_form_of_pubmed_xml_loads(client, real_data, name, citations, delet
     (file,) = client.ingest("medline", real_data / "medline/nlm" / name).result()["files"]
     assert [file["counts"][key] for key in ("citations", "deletions", "books")] == [citations, deletions, books]
     assert client.status()["articles"] == articles
+
+
+def test_a_trained_model_labels_a_saved_search_in_one_command(real_data, trained, settings, tmp_path):
+    trained.export_model(trained.models()[0]["name"], model := tmp_path / "model")
+    saved, mesh = real_data / "medline/nlm/pubmed-butyrylcho-set.txt", real_data / "mesh/desc2024.xml.gz"
+    arguments = ["--mesh", mesh, "--medline", saved, "--model", model, "--descriptor", "Alzheimer Disease"]
+    result = command_json(settings, "run", *arguments, "--threshold", 0, "--set", "screen.cut=0", "--out", tmp_path)
+    assert result["files"][1]["counts"]["citations"] == 100
+    assert result["labels"]["relabels"] > 0
+    shown = command_json(settings, "show", "concept", "early-onset Alzheimer\u2019s disease")
+    assert shown["name"] == "Alzheimer Disease, Early Onset"

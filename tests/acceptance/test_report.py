@@ -21,10 +21,11 @@ INFLATE = """
     FROM pools p, articles WHERE concept_ui = 'M9000401' AND mesh_year = 2021;
     UPDATE run_pools SET relabels = 99999 WHERE concept_ui = 'M9000401' AND run_id = %(run)s;
     WITH added AS (
-        INSERT INTO pools (method, concept_ui, mesh_year, sizes, target)
-        SELECT '', 'M' || 8000000 + n, 2021, '{}', json_build_object('label', json_build_object(
+        INSERT INTO pools (method, concept_ui, hosts, mesh_year, sizes, target)
+        SELECT '', 'M' || 8000000 + n, ARRAY['D' || 800000 + n / 10], 2021, '{}', json_build_object(
+            'label', json_build_object(
             'name', 'Invented Concept ' || n,
-            'hosts', ARRAY['D' || 800000 + n / 10], 'host_name', 'Heading ' || n / 10))
+            'host_name', 'Heading ' || n / 10))
         FROM generate_series(1, 27998) n RETURNING id, concept_ui, substr(concept_ui, 3)::int AS n)
     INSERT INTO run_pools (pool_id, run_id, since, through, host_articles, weak, relabels, purpose, concept_ui)
     SELECT id, %(run)s, 0, 1, 0, 30000 - n, n, 'publish', concept_ui FROM added;

@@ -119,3 +119,12 @@ def test_an_article_that_is_revised_in_mid_run_waits_for_the_next_run(zed, load,
     assert pmids(exported(zed)) == [1]
     zed.relabel(weak_only=True)
     assert pmids(exported(zed)) == [1, 2]
+
+
+def test_a_run_can_use_the_loaded_mesh_and_a_saved_search_can_be_told_from_the_rest(zed, load, tmp_path):
+    load(citation(1, "Zed fever.", ZED.ui))
+    mine = medline_file(tmp_path / "mine.xml", citation(2, "Zed fever.", ZED.ui), citation(3, "No.", ZED.ui))
+    assert zed.run(None, mine, tmp_path, weak_only=True).result()["labels"]["weak"] == 2
+    assert [row["pmid"] for row in zed.show_concept(FEVER, articles=mine)["articles"]] == [2]
+    zed.export(tmp_path / "mine.pmids", articles=mine)
+    assert (tmp_path / "mine.pmids").read_text() == "2\n"
