@@ -127,7 +127,7 @@ def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, e
     state = value(db, "SELECT state FROM runs WHERE id = :id FOR NO KEY UPDATE", id=item.run_id)
     if not execute(
         db,
-        f"""UPDATE items SET state = :state, result = :result, error = :error, finished_at = now(),
+        f"""UPDATE items SET state = :state, result = :result, error = :error, finished_at = clock_timestamp(),
                 payload = CASE :state WHEN 'done' THEN '{{}}' ELSE payload END WHERE {HELD}""",
         id=item.id,
         lease=item.lease,

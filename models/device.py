@@ -1,5 +1,6 @@
 """Where the neural models run, and in what precision."""
 
+import os
 from typing import Literal
 
 import torch
@@ -7,6 +8,11 @@ import torch
 from pnrelabel.models.errors import UsageError
 
 Precision = Literal["auto", "int8", "float"]
+
+# torch's CPU library keeps a kernel for each of the last 1,024 shapes, in two caches that it sizes on first use.
+# Packed batches rarely repeat a shape, so that is over a gigabyte for nothing.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def pick_device(name: str = "auto") -> torch.device:

@@ -76,6 +76,7 @@ CREATE TABLE citations (
 CREATE INDEX citations_by_heading ON citations USING gin (headings) WHERE live;
 CREATE INDEX citations_by_part ON citations (part) WHERE live;
 CREATE INDEX citations_with_versions ON citations (pmid) WHERE version <> 1;
+CREATE INDEX citations_deleted ON citations (pmid) WHERE deleted;
 CREATE VIEW articles AS
     SELECT pmid, version, part, digest, title, abstract, headings, journal, year, completed, automated
     FROM citations WHERE live;
@@ -335,27 +336,6 @@ CREATE TABLE reviews (
     PRIMARY KEY (concept_ui, pmid)
 );
 CREATE INDEX reviews_by_article ON reviews (pmid);
-
--- What each run's method says. An article keeps its labels until a run has seen its revision.
-CREATE VIEW given_labels AS
-    SELECT r.run_id, r.pool_id, r.concept_ui, n.pmid, n.source, n.score, n.reason
-    FROM run_pools r JOIN annotations n ON n.pool_id = r.pool_id AND n.part <= r.through
-    WHERE r.purpose = 'publish'
-      AND NOT EXISTS (SELECT FROM revisions v WHERE v.pmid = n.pmid AND v.part > n.part AND v.part <= r.through);
--- The same after review, and without deleted citations.
-CREATE VIEW run_labels AS
-    SELECT l.concept_ui, l.pmid, l.source, l.score, p.concept, p.descriptor_ui, l.reason, l.run_id, p.mesh_year, p.model
-    FROM (
-        SELECT * FROM given_labels g
-        WHERE NOT EXISTS (SELECT FROM reviews w WHERE (w.concept_ui, w.pmid) = (g.concept_ui, g.pmid))
-        UNION ALL
-        SELECT r.run_id, r.pool_id, r.concept_ui, w.pmid, 'review', 1, 'accepted in review'
-        FROM run_pools r JOIN reviews w USING (concept_ui) WHERE r.purpose = 'publish' AND w.accepted
-    ) l JOIN pools p ON p.id = l.pool_id
-    WHERE EXISTS (SELECT FROM articles a WHERE a.pmid = l.pmid);
--- Users query this one, so its columns may be added to but not changed.
-CREATE VIEW labels AS SELECT l.* FROM run_labels l JOIN published USING (concept_ui, run_id);
-
 CREATE TABLE outcomes (
     pool_id bigint,
     probability double precision NOT NULL,
@@ -371,7 +351,33 @@ CREATE TABLE evaluations (
 );
 """
 
+# What the method says in the run_pools `r`. An article keeps its labels until a run has seen its revision.
+GIVEN = """
+    SELECT r.run_id, r.pool_id, r.concept_ui, n.pmid, n.source, n.score, n.reason
+    FROM {runs} JOIN annotations n ON n.pool_id = r.pool_id AND n.part <= r.through
+    WHERE r.purpose = 'publish'
+      AND NOT EXISTS (SELECT FROM revisions v WHERE v.pmid = n.pmid AND v.part > n.part AND v.part <= r.through)"""
+# The same after review, and without deleted citations. Those are few, so they are cheaper to look up than live ones.
+REVIEWED = f"""
+    SELECT l.concept_ui, l.pmid, l.source, l.score, concept, descriptor_ui, l.reason, l.run_id, mesh_year, model
+    FROM (
+        SELECT * FROM ({GIVEN}) g
+        WHERE NOT EXISTS (SELECT FROM reviews w WHERE (w.concept_ui, w.pmid) = (g.concept_ui, g.pmid))
+        UNION ALL
+        SELECT r.run_id, r.pool_id, r.concept_ui, w.pmid, 'review', 1, 'accepted in review'
+        FROM {{runs}} JOIN reviews w ON w.concept_ui = r.concept_ui WHERE r.purpose = 'publish' AND w.accepted
+    ) l JOIN pools p ON p.id = l.pool_id
+    WHERE NOT EXISTS (SELECT FROM citations d WHERE d.pmid = l.pmid AND d.deleted
+                      AND NOT EXISTS (SELECT FROM articles a WHERE a.pmid = d.pmid))"""
+VIEWS = f"""
+CREATE VIEW given_labels AS {GIVEN.format(runs="run_pools r")};
+CREATE VIEW run_labels AS {REVIEWED.format(runs="run_pools r")};
+-- Users query this one, so its columns may be added to but not changed. It is not built on run_labels, since the
+-- planner would then list the labels of every run before it chose the published ones.
+CREATE VIEW labels AS {REVIEWED.format(runs="run_pools r JOIN published USING (concept_ui, run_id)")};
+"""
+
 
 def upgrade() -> None:
-    for statements in (SOURCES, LEDGER, RESULTS, LABELS):
+    for statements in (SOURCES, LEDGER, RESULTS, LABELS, VIEWS):
         op.get_bind().exec_driver_sql(statements)
