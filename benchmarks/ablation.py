@@ -55,7 +55,9 @@ def main():
 
     def screens(dataset, columns=slice(None)):
         rows, targets = stacked(dataset)
-        return [Classifier.fit(rows[:, columns], targets, seed).probabilities(table[:, columns]) for seed in SEEDS]
+        return [
+            probability(Classifier.fit(rows[:, columns], targets, seed).logits(table[:, columns])) for seed in SEEDS
+        ]
 
     print(f"{len(held_out)} labels, {len(missed):,} PN pairs, {missed.sum():,} misses")
     print("| | average precision | miF1 | maF1 |\n|---|---|---|---|")
@@ -75,7 +77,7 @@ def main():
     for fold in range(5):  # the model's own joiner has seen these labels
         inside = owners[read] % 5 == fold
         joiner = Classifier.fit(joined[~inside], missed[read[~inside]])
-        probabilities[read[inside]] = joiner.probabilities(joined[inside])
+        probabilities[read[inside]] = probability(joiner.logits(joined[inside]))
     show(f"... joined with the encoder, which reads {len(read) / len(missed):.0%} of the pairs", probabilities)
 
 

@@ -99,9 +99,8 @@ def speeds(folder, device, encoder, pairs, small):
     rate, peak = timed(scorer.logits, pairs)[0], matrix_rate(device, 64 if small else 8192)
     lengths = np.array([text.shape[1] for text in encoder.tokenise(pairs[:1024])])
     try:
-        peer = at_best_batch_size(cross_encoder(folder, device, 512, torch.float16), pairs[: len(pairs) // 4], device)[
-            0
-        ]
+        way = cross_encoder(folder, device, 512, torch.float16)
+        peer, *_ = at_best_batch_size(way, pairs[: len(pairs) // 4], device)
     except ModuleNotFoundError as error:
         peer = f"skipped: {error.name} is not installed"
     return {

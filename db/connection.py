@@ -55,11 +55,10 @@ def is_passing(error: BaseException) -> bool:
 
 
 def migrate(engine: Engine) -> None:
-    known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
     try:
         with engine.begin() as db:
-            current = _revision(db)
-            if current == known[-1]:
+            current, known = schema(db)
+            if current == known[0]:
                 return
             if current and current not in known:
                 raise PnrelabelError(f"the database has schema {current}, from a newer pnrelabel or another program")
@@ -68,9 +67,11 @@ def migrate(engine: Engine) -> None:
         raise PnrelabelError(f"cannot use the database {engine.url.database}: {error.orig}") from None
 
 
-def _revision(db: Connection) -> str | None:
+def schema(db: Connection) -> tuple[str | None, list[str]]:
+    """The database's revision, and those that we know, the newest first. Alembic is too slow to import for this."""
+    known = sorted((path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py")), reverse=True)
     exists = value(db, "SELECT to_regclass('alembic_version') IS NOT NULL")
-    return value(db, "SELECT version_num FROM alembic_version") if exists else None
+    return value(db, "SELECT version_num FROM alembic_version") if exists else None, known
 
 
 def _upgrade(db: Connection) -> None:

@@ -1,22 +1,8 @@
 """Look at a database without changing it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-
-from pnrelabel.db.connection import MIGRATIONS
 from pnrelabel.db.sql import Connection, column, execute
-
-
-class Schema(NamedTuple):
-    current: str | None
-    known: list[str]  # the newest first
-
-
-def schema(db: Connection) -> Schema:
-    known = [script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()]
-    return Schema(MigrationContext.configure(db).get_current_revision(), known)
 
 
 def server(db: Connection) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pnrelabel.db.sql import Connection, Jsonb, array, column, copy, execute, records, value
+from pnrelabel.db.sql import Connection, Jsonb, column, copy, execute, value
 
 # A holder is a process. Each of its connections has the holder's number in its name.
 ME = "split_part(current_setting('application_name'), ' ', 2)::int"
@@ -164,72 +164,3 @@ def reopen(db: Connection, run_id: int) -> None:
         id=run_id,
     )
     _plan_if_idle(db, run_id)
-
-
-def unsent(db: Connection) -> list[tuple[int, str]]:
-    """The id and queue of each item that has no message yet. The caller is to send them."""
-    return _send(db, f"sent_at IS NULL AND {DUE}")
-
-
-def lost(db: Connection, empty_queues: Collection[str], seconds: float) -> list[tuple[int, str]]:
-    """The same for abandoned items, and for those sent over `seconds` ago to a queue that is now empty."""
-    evict(db)
-    stale = "queue = ANY(:empty) AND sent_at < now() - make_interval(secs => :seconds)"
-    return _send(db, f"{READY} AND (sent_at IS NULL OR {stale})", empty=list(empty_queues), seconds=seconds)
-
-
-def _send(db: Connection, where: str, **parameters: object) -> list[tuple[int, str]]:
-    query = f"""UPDATE items SET sent_at = now()
-                WHERE id = ANY(ARRAY(SELECT id FROM items WHERE {where} FOR UPDATE SKIP LOCKED)) RETURNING id, queue"""
-    return sorted((item_id, queue) for item_id, queue in execute(db, query, **parameters))
-
-
-def not_sent(db: Connection, item_ids: Collection[int]) -> None:
-    query = """UPDATE items SET sent_at = NULL WHERE id = ANY(ARRAY(
-                   SELECT id FROM items WHERE id = ANY(CAST(:ids AS bigint[])) FOR UPDATE SKIP LOCKED))"""
-    execute(db, query, ids=array(item_ids))
-
-
-def failed(db: Connection, run_id: int) -> list[dict[str, Any]]:
-    query = "SELECT kind, key, queue, attempts, error FROM items WHERE run_id = :run AND state = 'failed' ORDER BY id"
-    return records(db, query, run=run_id)
-
-
-def pace(db: Connection, kind: str, unit: str, model: str | None = None) -> float | None:
-    """Seconds for each `unit` of the results of the latest items of this kind that did any."""
-    query = """SELECT sum(extract(epoch FROM finished_at - started_at))::float / sum(units) FROM (
-                   SELECT i.started_at, i.finished_at, (result->>:unit)::bigint AS units
-                   FROM items i JOIN runs r ON r.id = run_id
-                   WHERE i.kind = :kind AND (result->>:unit)::bigint > 0
-                     AND coalesce(r.facts->>'model' = :model, CAST(:model AS text) IS NULL)
-                   ORDER BY i.id DESC LIMIT 200) latest"""
-    seconds: float | None = value(db, query, kind=kind, unit=unit, model=model)
-    return seconds
-
-
-def results(db: Connection, run_id: int, kind: str) -> list[Any]:
-    query = "SELECT result FROM items WHERE run_id = :run AND kind = :kind AND state = 'done' ORDER BY id"
-    return column(db, query, run=run_id, kind=kind)
-
-
-def errors(db: Connection, run_id: int) -> list[str]:
-    query = "SELECT error FROM items WHERE run_id = :run AND state = 'failed' GROUP BY error ORDER BY min(id)"
-    return column(db, query, run=run_id)
-
-
-def progress(db: Connection, run_id: int) -> list[dict[str, Any]]:
-    """One row for each kind of item, in the order in which they began."""
-    return records(
-        db,
-        """SELECT kind, min(queue) AS queue, count(*) AS items,
-                  count(*) FILTER (WHERE state = 'done') AS done,
-                  count(*) FILTER (WHERE state = 'running') AS running,
-                  count(*) FILTER (WHERE state = 'failed') AS failed,
-                  sum(CASE WHEN state = 'running' THEN progress ELSE (state IN ('done', 'failed'))::int END)::float
-                      AS progress,
-                  coalesce(max(note) FILTER (WHERE state = 'running'), '') AS note,
-                  coalesce(extract(epoch FROM max(coalesce(finished_at, now())) - min(started_at)), 0)::float AS seconds
-           FROM items WHERE run_id = :run AND kind <> :plan GROUP BY kind ORDER BY min(id)""",
-        run=run_id,
-        plan=PLAN,
-    )

@@ -58,9 +58,6 @@ class Classifier:
         hidden = np.maximum(rows @ self.inner + self.inner_bias, 0)
         return np.asarray(hidden @ self.outer + rows @ self.linear + self.bias, np.float32)
 
-    def probabilities(self, signals: Floats) -> Floats:
-        return _sigmoid(self.logits(signals))
-
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
             np.savez(file, **{field.name: getattr(self, field.name) for field in fields(self)})

@@ -33,6 +33,8 @@ class Scorer:
         bert = packed.for_inference(encoder.model, encoder.tokenise, precision)
         forward = bert.logits if bert else encoder.forward
         self._batcher = Batcher(encoder.tokenise, forward, device, 1, token_budget)
+        # For `stream`. A GPU waits between two chunks, and on a CPU a chunk is how often there is progress to report.
+        self.chunk_pairs = 4096 if device.type == "cuda" else 512
         self.precision = str(bert.dtype if bert else float_dtype(device)).removeprefix("torch.")
 
     @property

@@ -10,7 +10,7 @@ from redis import Redis, RedisError
 from sqlalchemy.exc import DBAPIError
 
 from pnrelabel.db import inspection, presence, trained
-from pnrelabel.db.connection import open_engine
+from pnrelabel.db.connection import open_engine, schema
 from pnrelabel.db.embedded import private_server
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError, UsageError
@@ -48,8 +48,8 @@ def _store(settings: Settings) -> Iterator[Finding]:
             stack.callback((engine := open_engine(url)).dispose)
             db = stack.enter_context(engine.connect())
             yield _database(db)
-            yield (schema := _schema(db))
-            if schema.state == "ok":
+            yield (tables := _schema(db))
+            if tables.state == "ok":
                 yield _workers(db, settings)
                 yield _model(db)
     except (PnrelabelError, DBAPIError) as error:
@@ -65,7 +65,7 @@ def _database(db: Connection) -> Finding:
 
 
 def _schema(db: Connection) -> Finding:
-    current, known = inspection.schema(db)
+    current, known = schema(db)
     if current == known[0]:
         return Finding("schema", "ok", f"revision {current}")
     if current and current not in known:

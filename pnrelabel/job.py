@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from pnrelabel.db import evaluations, ledger, presence, recovered, runs, trained
+from pnrelabel.db import evaluations, items, ledger, presence, recovered, runs, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.tables import Progress
@@ -57,7 +57,7 @@ class Job:
 
     def progress(self) -> Progress:
         """For each kind of item so far: how many there are, and how many are done, running and failed."""
-        return self._store.transact(lambda db: ledger.progress(db, self.id))
+        return self._store.transact(lambda db: items.progress(db, self.id))
 
     def cancel(self) -> bool:
         """Stop the run; nothing of it is published. False if it had already ended."""
@@ -83,7 +83,7 @@ class Job:
             if on_progress and (began := time.monotonic()) >= due:
                 with riding_out(), suppress(DatabaseAwayError):
                     with self._store.autocommit(wait=False) as db:
-                        progress = ledger.progress(db, self.id)
+                        progress = items.progress(db, self.id)
                     on_progress(progress)
                 due = began + 20 * (time.monotonic() - began)  # a large run takes a while to count
 

@@ -11,8 +11,6 @@ from pnrelabel.inputs import Where
 from pnrelabel.models.decision import probability
 from pnrelabel.workers.settings import Settings
 
-CHUNK_PAIRS = 2048
-
 
 def probabilities(settings: Settings, source: str, pairs: Where | Iterable[tuple[str, str]]) -> Iterator[float]:
     if isinstance(pairs, str | os.PathLike):
@@ -26,7 +24,8 @@ def probabilities(settings: Settings, source: str, pairs: Where | Iterable[tuple
 def _stream(settings: Settings, source: str, pairs: Iterator[tuple[str, str]]) -> Iterator[float]:
     from pnrelabel.workers.jobs.neural import open_scorer  # needs torch
 
-    chunks = iter(lambda: list(islice(pairs, CHUNK_PAIRS)), [])
-    with closing(open_scorer(settings, source).stream(chunks)) as stream:
+    scorer = open_scorer(settings, source)
+    chunks = iter(lambda: list(islice(pairs, scorer.chunk_pairs)), [])
+    with closing(scorer.stream(chunks)) as stream:
         for logits in stream:
             yield from probability(logits).tolist()

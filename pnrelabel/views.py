@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pnrelabel.db import articles, files, ledger, presence, published, runs, trained, vocabularies
+from pnrelabel.db import articles, files, items, presence, published, runs, trained, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.workers.request import Request
 
@@ -38,7 +38,7 @@ def recent_runs(db: Connection, limit: int) -> list[dict[str, Any]]:
     recent = runs.recent(db, limit)
     for run in recent:
         if run["state"] == "running":
-            run["stages"] = ledger.progress(db, run["id"])
+            run["stages"] = items.progress(db, run["id"])
             run["stage_seconds_left"] = _seconds_left(run["stages"])
     return recent
 
@@ -58,8 +58,8 @@ def record(db: Connection, run_id: int) -> dict[str, Any]:
         "given": [source.shown for source in request.sources],
         "sources": files.names(db, run.id),
         "settings": request.model_dump(mode="json", exclude={"sources"}),
-        "stages": ledger.progress(db, run.id),
-        "failed_items": ledger.failed(db, run.id),
+        "stages": items.progress(db, run.id),
+        "failed_items": items.failed(db, run.id),
     }
 
 

@@ -7,7 +7,7 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
-from pnrelabel.db import ledger
+from pnrelabel.db import outbox
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import PnrelabelError, UsageError
 from pnrelabel.workers.local import QUEUES
@@ -39,13 +39,13 @@ class Broker:
     def dispatch(self, store: Store) -> None:
         """Send the new items."""
         with store.autocommit() as db:
-            self._send(db, ledger.unsent(db))
+            self._send(db, outbox.unsent(db))
 
     def reconcile(self, store: Store) -> None:
         """Send those too whose message or whose worker was lost."""
         empty = [queue for queue, length in self.lengths().items() if not length]
         with store.autocommit(wait=False) as db:
-            self._send(db, ledger.lost(db, empty, store.settings.lease_seconds))
+            self._send(db, outbox.lost(db, empty, store.settings.lease_seconds))
 
     def lengths(self) -> dict[str, int]:
         with _reaching():
@@ -60,7 +60,7 @@ class Broker:
                 for item_id, queue in items:
                     self.app.send_task(TASK, [item_id], queue=queue, ignore_result=True)
         except BrokerError:
-            ledger.not_sent(db, [item_id for item_id, _ in items])
+            outbox.not_sent(db, [item_id for item_id, _ in items])
             raise
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sized
 from typing import Any
 
-from pnrelabel.db import articles, citations, ledger, pools, runs, trained
+from pnrelabel.db import articles, citations, items, ledger, pools, runs, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.signals import SAMPLE_SIZE
 from pnrelabel.workers import pipeline
@@ -77,7 +77,7 @@ def _units(task: Task, db: Connection, work: list[ledger.Work]) -> tuple[dict[st
 
 
 def _priced(task: Task, db: Connection, kind: str, amount: int) -> dict[str, Any]:
-    pace = ledger.pace(db, kind, UNITS[kind], None if kind == "match" else task.facts.model)
+    pace = items.pace(db, kind, UNITS[kind], None if kind == "match" else task.facts.model)
     basis = "earlier runs" if pace else "reference machine" if kind in SECONDS else "a trial here"
     seconds = amount * (pace or SECONDS.get(kind) or _trial(task, db, kind))
     return {"kind": kind, "amount": amount, "seconds": round(seconds, 1), "basis": basis}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pkgutil import resolve_name
 
-from pnrelabel.db import files, ledger, runs
+from pnrelabel.db import files, items, ledger, runs
 from pnrelabel.db.sql import Connection
 from pnrelabel.workers.request import Request, fingerprint
 from pnrelabel.workers.task import Task
@@ -58,7 +58,7 @@ def plan(task: Task) -> None:
     """Go through the stages until one has work. A failed item ends the run, once its stage is through."""
     names, number = stages(task.run.kind, task.request), task.run.stage
     with task.finish() as db:
-        errors = ledger.errors(db, task.run.id)
+        errors = items.errors(db, task.run.id)
         if 0 < number <= len(LOAD) and names[0] in LOAD:
             run_stage("ingest:list_files", task, db)
         work: list[ledger.Work] = []

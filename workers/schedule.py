@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from pnrelabel.db import files, ledger, runs, vocabularies
+from pnrelabel.db import files, items, runs, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest import nlm
 from pnrelabel.ingest.medline import file_number
@@ -32,7 +32,7 @@ def poll(store: Store, source: str, method: Callable[[], Request]) -> int | None
             )
             return run_id
         # A download can work the next time. Anything else would fail again, and waits for `runs retry`.
-        if run.state == "failed" and {item["queue"] for item in ledger.failed(db, run.id)} == {"ingest"}:
+        if run.state == "failed" and {item["queue"] for item in items.failed(db, run.id)} == {"ingest"}:
             log.info("run %d tries its files again", run.id)
             runs.retry(db, run)
             return run.id

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pnrelabel.client.session import Session
+from pnrelabel.db.connection import schema
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers.local import QUEUES
 
@@ -28,10 +29,8 @@ class Operations(Session):
 
     def migrate(self) -> str:
         """Create the schema or bring it up to date, as any first use does, and return its revision."""
-        from pnrelabel.db import inspection
-
         with self._store.begin() as db:
-            return str(inspection.schema(db).current)
+            return str(schema(db)[0])
 
     def doctor(self) -> dict[str, Any]:
         """Check the set-up, and change nothing. `ok` is false if one of the `checks` has failed."""

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from pnrelabel import Client, JobError, sample
-from pnrelabel.db import ledger
+from pnrelabel.db import items
 from pnrelabel.db.sql import value
 from pnrelabel.ingest import listing, web
 from tests.builders import FEVER, SMALL_MESH, ZED, citation, concept, deletion, descriptor, medline_file
@@ -76,6 +76,14 @@ def test_two_schedulers_publish_one_run_for_a_new_year_and_an_update(settings, n
             (SHAKES, "1"),
             (SHAKES, "4"),
         ]
+        assert {(change["kind"], change["concept_ui"]) for change in client.diff()["mesh"]["changes"]} == {
+            ("promoted", FEVER),
+            ("renamed", CHILL),
+            ("terms", CHILL),
+            ("removed", AGUE),
+            ("moved", ITCH),
+            ("new", SHAKES),
+        }
         assert [request.status for request in nlm.gets(update)] == [200, 206]
         assert not list((settings["home"] / "downloads").rglob("*.gz"))
 
@@ -154,7 +162,7 @@ def test_the_scheduler_prunes_its_own_runs_only(settings, polling, nlm, pmids, t
 
 
 def test_a_new_year_in_a_folder_scores_only_its_changed_label_and_a_fall_in_f1_is_held(
-    trained_settings, store, tmp_path, monkeypatch
+    trained_settings, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(listing, "SETTLE_SECONDS", 0)
     (folder := tmp_path / "source").mkdir()
@@ -166,7 +174,7 @@ def test_a_new_year_in_a_folder_scores_only_its_changed_label_and_a_fall_in_f1_i
         client.evaluate(changes=every_pair)
         job = client.poll(changes=every_pair)
         with client._store.begin() as db:
-            scored = sum(result["pairs_scored"] for result in ledger.results(db, job.id, "score"))
+            scored = sum(result["pairs_scored"] for result in items.results(db, job.id, "score"))
             query = "SELECT candidates - weak FROM run_pools JOIN pools ON id = pool_id WHERE concept LIKE 'Inherited%'"
             assert (job.state(), scored) == ("done", value(db, query))
         medline_file(folder / "updatefiles/pubmed27n0001.xml.gz", citation(1))

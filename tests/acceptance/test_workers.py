@@ -5,7 +5,7 @@ import pytest
 from redis import Redis
 
 from pnrelabel import Client, sample
-from pnrelabel.db import ledger
+from pnrelabel.db import items
 from pnrelabel.db.sql import value
 from tests.builders import citation, medline_file
 from tests.servers import COMMAND, environment, eventually, process, redis_server, worker
@@ -42,5 +42,5 @@ def test_a_command_that_is_killed_in_training_goes_on_from_its_checkpoint(settin
     with Client(**settings) as client:
         job = client.run(sample.MESH, sample.CITATIONS, tmp_path, changes=changes)
     with store.begin() as db:
-        assert (job.id, ledger.results(db, job.id, "train")) == (1, [{"resumed": True}])
+        assert (job.id, items.results(db, job.id, "train")) == (1, [{"resumed": True}])
     assert not has_checkpoint()

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from pnrelabel import Client, JobError, UsageError
-from pnrelabel.db import ledger, runs
+from pnrelabel.db import ledger, outbox, runs
 from pnrelabel.db.sql import column, execute, value
 from pnrelabel.job import Job
 from pnrelabel.workers import pipeline
@@ -257,7 +257,7 @@ def test_a_wrong_broker_url_is_refused_before_a_run_is_made(settings, client):
 def test_a_message_is_sent_again_only_when_its_queue_is_empty(store, item_id):
     def send(empty, after):
         with store.begin() as db:
-            return ledger.lost(db, empty, after)
+            return outbox.lost(db, empty, after)
 
     assert send([], 60) == [(item_id, "cpu")]
     time.sleep(0.01)

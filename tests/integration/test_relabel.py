@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from pnrelabel import Client, JobError, UsageError, sample
-from pnrelabel.db import ledger
+from pnrelabel.db import items
 from pnrelabel.db.connection import open_engine
 from tests.builders import citation, medline_file
 
@@ -30,7 +30,7 @@ def scored(trained_settings):
     def count(job):
         engine = open_engine(trained_settings["database_url"])
         with engine.begin() as db:
-            total = sum(result["pairs_scored"] for result in ledger.results(db, job.id, "score"))
+            total = sum(result["pairs_scored"] for result in items.results(db, job.id, "score"))
         engine.dispose()
         return total
 

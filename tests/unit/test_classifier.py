@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from pnrelabel.models.classifier import Classifier
 
@@ -15,7 +16,7 @@ def table(rows, seed, logit=lambda x: 2 * x[:, 0] - 3):
 def test_it_recovers_the_probabilities_behind_the_data(rows, tolerance):
     fitted = Classifier.fit(*table(rows, 0)[:2])
     signals, _, truth = table(2000, 1)
-    assert np.abs(fitted.probabilities(signals) - truth).mean() < tolerance
+    assert np.abs(expit(fitted.logits(signals)) - truth).mean() < tolerance
 
 
 def test_it_learns_what_no_line_separates():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from pnrelabel.db import citations, files, headings, ledger, predictions, semmeddb, vocabularies
+from pnrelabel.db import citations, files, headings, items, predictions, semmeddb, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest.citation import Book, Citation
 from pnrelabel.ingest.download import verify_local
@@ -100,7 +100,7 @@ def load_medline(task: Task) -> None:
 
 def _vocabulary_id(task: Task, db: Connection) -> int | None:
     """The MeSH that the run was given, or else the one that it will use, if any is loaded."""
-    if given := ledger.results(db, task.run.id, "mesh"):
+    if given := items.results(db, task.run.id, "mesh"):
         return int(given[0]["id"])
     return vocabularies.choose(db, task.request.mesh_year)[1] if vocabularies.by_year(db) else None
 

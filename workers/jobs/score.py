@@ -16,7 +16,6 @@ from pnrelabel.workers.jobs.rules import twins_of
 from pnrelabel.workers.task import Task
 
 Answer = tuple[int, int, int, float]  # pool, PMID, part and probability
-CHUNK_PAIRS = 2048
 
 
 class Asker(NamedTuple):
@@ -83,8 +82,8 @@ def _read(task: Task, unread: dict[scores.Key, str]) -> dict[scores.Key, float]:
     logits: dict[scores.Key, float] = {}
 
     def chunks() -> Iterator[list[tuple[str, str]]]:
-        for start in range(0, len(wanted), CHUNK_PAIRS):
-            chunk = wanted[start : start + CHUNK_PAIRS]
+        for start in range(0, len(wanted), scorer.chunk_pairs):
+            chunk = wanted[start : start + scorer.chunk_pairs]
             with task.store.begin() as db:
                 batch = articles.load(db, {pmid for pmid, *_ in chunk})
             texts = {(a.pmid, digest): a.text for a, digest in zip(batch.articles, batch.digests, strict=True)}

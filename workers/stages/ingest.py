@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from pnrelabel.db import citations, files, ledger
+from pnrelabel.db import citations, files, items, ledger
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest.medline import file_number
 from pnrelabel.workers.request import Source, SourceKind
@@ -34,7 +34,7 @@ def list_files(task: Task, db: Connection) -> None:
     task.facts.files = [
         {key: result[key] for key in ("kind", "file", "id", "new", "counts", "unknown_examples") if key in result}
         for kind in get_args(SourceKind)
-        for result in ledger.results(db, task.run.id, kind)
+        for result in items.results(db, task.run.id, kind)
     ]
 
 
