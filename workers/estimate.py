@@ -16,10 +16,10 @@ from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
 # Until the store has items of its own to go by. They are from the benchmarks in docs/performance.md.
-SECONDS = {"match": 2.0e-4, "label": 2.0e-5}  # for an article, and for a pair, on one core
-PASS_SHARE = 0.1  # of the pairs that are screened
-BYTES = {"match": 250, "embed": 1000, "label": 10, "score": 200}  # for an article, or a pair
-PROFILE_BYTES = 150  # for each article of a label's sample
+SECONDS = {"match": 2.0e-4, "label": 3.0e-5}  # for an article, and for a pair, on one core
+PASS_SHARE = 0.2  # of the pairs that are screened
+BYTES = {"match": 700, "embed": 950, "label": 7, "score": 150}  # for an article, or a pair
+PROFILE_BYTES = 11_000  # times the root of its sample's size, as the number of distinct words grows
 PROBE_ARTICLES = 32
 UNITS = {
     "match": "articles_matched",
@@ -34,7 +34,7 @@ def estimate(store: Store, request: Request) -> dict[str, Any]:
         run = runs.rehearse(db, "relabel", request.model_dump(mode="json"))
         task = Task(store, ledger.Item(0, run.id, ledger.PLAN, "", {}, 0, 0), db)
         work = _plan(task, db)
-        units, sampled = _units(task, db, work)
+        units, profile_bytes = _units(task, db, work)
         stages = [_priced(task, db, kind, amount) for kind, amount in units.items() if amount]
         concepts = pools.totals(db, run.id)["concepts"]
         db.rollback()
@@ -48,7 +48,7 @@ def estimate(store: Store, request: Request) -> dict[str, Any]:
         "stages": stages,
         "seconds": round(sum(s["seconds"] / (cores if s["kind"] in SECONDS else 1) for s in stages)),
         "cores": cores,
-        "disk_bytes": sum(BYTES[kind] * amount for kind, amount in units.items()) + PROFILE_BYTES * sampled,
+        "disk_bytes": sum(BYTES[kind] * amount for kind, amount in units.items()) + profile_bytes,
     }
 
 
@@ -62,18 +62,19 @@ def _plan(task: Task, db: Connection) -> list[ledger.Work]:
 
 
 def _units(task: Task, db: Connection, work: list[ledger.Work]) -> tuple[dict[str, int], int]:
-    """The articles or pairs of each kind of item, and the articles that new profiles will be made from."""
-    read = sampled = 0
+    """The articles or pairs of each kind of item, and the bytes of the new profiles."""
+    read = profile_bytes = 0
     for pool in pools.of_run(db, task.run.id, with_work=True):
         if is_relabelled(task, pool.target.label):
             read += (size := candidates_expected(task, db, [pool]) or 0)
-            sampled += 0 if pool.since or not task.facts.embedder else min(size, SAMPLE_SIZE)
+            if task.facts.embedder and not pool.since:
+                profile_bytes += round(PROFILE_BYTES * math.sqrt(min(size, SAMPLE_SIZE)))
     return {
         "match": articles.count_in_parts(db, [item.payload["part"] for item in work if item.kind == "match"]),
         "embed": sum(item.size for item in work if item.kind == "embed"),
         "label": sum(item.size for item in work if item.kind == "survey"),
         "score": math.ceil(read * (PASS_SHARE if task.facts.embedder and task.recipe.screen.cut else 1)),
-    }, sampled
+    }, profile_bytes
 
 
 def _priced(task: Task, db: Connection, kind: str, amount: int) -> dict[str, Any]:
