@@ -108,5 +108,6 @@ class Facts(BaseModel):
     voters: list[Voters] = []
     test: dict[str, Any] = {}
     labels: dict[str, int] = {}
+    promoted_pools: list[int] = []  # which the run shows as they stand
     previous_run: int | None = None  # the one that was published last when this one ended
     held: list[str] = []

@@ -97,3 +97,5 @@ def test_a_promoted_concept_keeps_its_old_labels_and_a_removed_one_loses_them(cl
         client.relabel(weak_only=True)
         client.prune(keep=0)
         assert [row[:2] for row in exported(client)] == [(FEVER, "1")]
+    client.relabel(weak_only=True, concepts=[FEVER])  # a list that was written before the promotion
+    assert [row[:2] for row in exported(client)] == [(FEVER, "1")]

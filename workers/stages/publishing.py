@@ -10,8 +10,7 @@ from pnrelabel.workers.task import Task
 def publish(task: Task, db: Connection) -> None:
     facts, run_id = task.facts, task.run.id
     published.hold_still(db)
-    if task.request.is_whole:
-        _keep_promoted(task, db)
+    published.carry_over(db, facts.promoted_pools, run_id)
     runs.note_labels(db, run_id, task.request.is_whole)
     facts.labels = pools.totals(db, run_id)
     if task.request.bases[0] == "imported":
@@ -20,20 +19,6 @@ def publish(task: Task, db: Connection) -> None:
     facts.held = _doubts(task, db, task.request.limits) if task.request.limits else []
     if not facts.held:
         published.publish(db, run_id)
-
-
-def _keep_promoted(task: Task, db: Connection) -> None:
-    """NLM does not re-index, so the articles from before a promotion have only our labels to be found by."""
-    concepts, holders = task.vocabulary.concepts, task.vocabulary.holders
-    promoted = [
-        pool.id
-        for pool in published.pools(db)
-        if (concept := concepts.get(pool.concept_ui))
-        and concept.preferred
-        and holders[concept.ui].ui != pool.descriptor_ui
-        and pool.mesh_year <= task.facts.mesh_year
-    ]
-    published.carry_over(db, promoted, task.run.id)
 
 
 def _doubts(task: Task, db: Connection, limits: holding.Limits) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from pnrelabel.db import articles, occurrences, trained, vocabularies
+from pnrelabel.db import articles, occurrences, published, trained, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Scope, Target, dataset_scope, stand_in_hosts, with_gold_for
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
@@ -21,10 +21,24 @@ def check_concepts(task: Task, db: Connection) -> None:
 
 
 def choose_concepts(task: Task, db: Connection) -> None:
-    vocabulary = task.vocabulary
-    uis = _named(task) or {ui for ui, concept in vocabulary.concepts.items() if concept.subordinate}
+    vocabulary, named, promoted = task.vocabulary, _named(task), _published_before_promotion(task, db)
+    task.facts.promoted_pools = [pool_id for ui, pool_id in promoted.items() if ui in named or not named]
+    uis = (named or {ui for ui, concept in vocabulary.concepts.items() if concept.subordinate}) - promoted.keys()
     labels = sorted((concept_label(vocabulary, ui) for ui in uis), key=lambda label: (label.hosts, label.ui))
     open_pools(task, db, "publish", list(map(Target, labels)))
+
+
+def _published_before_promotion(task: Task, db: Connection) -> dict[str, int]:
+    """Concept -> its pool. NLM does not re-index, so the older articles have only these labels to be found by."""
+    concepts, holders = task.vocabulary.concepts, task.vocabulary.holders
+    return {
+        concept.ui: pool.id
+        for pool in published.pools(db)
+        if (concept := concepts.get(pool.concept_ui))
+        and concept.preferred
+        and holders[concept.ui].ui != pool.descriptor_ui
+        and pool.mesh_year <= task.facts.mesh_year
+    }
 
 
 def _named(task: Task) -> set[str]:
