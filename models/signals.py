@@ -71,6 +71,7 @@ class Profile(NamedTuple):
     evidence: Evidence
 
     def to_bytes(self) -> bytes:
+        """These are stored: a change to the fields needs a migration that sets `pools.through` to null."""
         return arrays.pack(list(chain(*self)))
 
     @classmethod

@@ -5,6 +5,7 @@ import pytest
 
 from pnrelabel import InputError
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
+from pnrelabel.models.alo3 import first_substring
 from pnrelabel.models.concept_occurrence import Matcher
 from pnrelabel.models.lookup import Lookup
 from pnrelabel.models.vocabulary import Descriptor, Vocabulary
@@ -72,4 +73,6 @@ def test_a_file_that_is_no_vocabulary_is_refused(tmp_path, descriptors, cause):
 def test_an_acronym_from_the_file_matches_only_in_capitals(tmp_path):
     (found,) = read_mesh(mesh_file(tmp_path / "a.xml", descriptor(1, "TAP")))
     matcher = Matcher(found.concepts)
-    assert [bool(matcher.find(text)) for text in ("From the tap.", "It tapered.", "TAP rose.")] == [False, False, True]
+    texts = ("From the tap.", "It tapered.", "TAP rose.")
+    assert [bool(matcher.find(text)) for text in texts] == [False, False, True]
+    assert [first_substring(("tap",), text) for text in texts] == ["tap"] * 3  # the paper's rule takes them all
