@@ -1,5 +1,7 @@
 """The `pnrelabel` command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import os
 from importlib.metadata import version
 from typing import Annotated
@@ -37,4 +39,5 @@ def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    atexit.register(gc.freeze)  # the last collection would walk torch and the vocabulary, for over a second
     app(prog_name="pnrelabel")
