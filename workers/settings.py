@@ -38,7 +38,7 @@ class Settings(BaseSettings):
     precision: Literal["auto", "int8", "float"] = "auto"
     """How a CPU scores and embeds. `auto` takes `int8` where that is faster."""
     token_budget: int | None = Field(None, gt=0)
-    """Tokens in one scoring batch. By default 32,768 on CUDA and 2,048 elsewhere."""
+    """Tokens in one scoring batch. By default 65,536 on CUDA and 1,024 elsewhere."""
     item_pairs: int = Field(20_000, gt=0)
     """Candidate pairs in one work item. Larger descriptors are cut, and smaller ones share an item."""
     lease_seconds: float = Field(60, gt=0)
