@@ -5,6 +5,8 @@ from typing import Any
 from pnrelabel.db.ledger import PLAN
 from pnrelabel.db.sql import Connection, column, records, value
 
+SHARE_DONE = "CASE WHEN state = 'running' THEN progress::float ELSE (state IN ('done', 'failed'))::int END"
+
 
 def failed(db: Connection, run_id: int) -> list[dict[str, Any]]:
     query = "SELECT kind, key, queue, attempts, error FROM items WHERE run_id = :run AND state = 'failed' ORDER BY id"
@@ -37,12 +39,11 @@ def progress(db: Connection, run_id: int) -> list[dict[str, Any]]:
     """One row for each kind of item, in the order in which they began."""
     return records(
         db,
-        """SELECT kind, min(queue) AS queue, count(*) AS items,
+        f"""SELECT kind, min(queue) AS queue, count(*) AS items,
                   count(*) FILTER (WHERE state = 'done') AS done,
                   count(*) FILTER (WHERE state = 'running') AS running,
                   count(*) FILTER (WHERE state = 'failed') AS failed,
-                  sum(CASE WHEN state = 'running' THEN progress ELSE (state IN ('done', 'failed'))::int END)::float
-                      AS progress,
+                  sum({SHARE_DONE}) AS progress,
                   coalesce(max(note) FILTER (WHERE state = 'running'), '') AS note,
                   coalesce(extract(epoch FROM max(coalesce(finished_at, now())) - min(started_at)), 0)::float AS seconds
            FROM items WHERE run_id = :run AND kind <> :plan GROUP BY kind ORDER BY min(id)""",

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from pnrelabel.db.pools import OF_RUN
 from pnrelabel.db.published import POOLS
-from pnrelabel.db.sql import Connection, column, execute, mapping, records, stream
-from pnrelabel.models.vocabulary import Concept, Term
+from pnrelabel.db.sql import Connection, column, execute, records, stream
 
 REASON = "concept_ui, concept, pmid, source, score, reason, run_id, mesh_year, model"
 OF_ARTICLES = {"title", "abstract", "year", "journal"}
@@ -117,24 +116,6 @@ def named(db: Connection, vocabulary_id: int, texts: Collection[str]) -> dict[st
                SELECT DISTINCT ON (text) found.* FROM found JOIN vocabularies v ON v.id = vocabulary_id
                ORDER BY text, v.id = :vocabulary DESC, year DESC, v.id DESC"""
     return {text: Named(*rest) for text, *rest in execute(db, query, vocabulary=vocabulary_id, texts=list(set(texts)))}
-
-
-def concept_names(db: Connection, concept_uis: Collection[str]) -> dict[str, str]:
-    """From the newest year that has each."""
-    query = """SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN concepts ON vocabulary_id = id
-               WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, id DESC"""
-    return mapping(db, query, uis=list(concept_uis))
-
-
-def concepts_of(db: Connection, vocabulary_id: int, descriptor_uis: Collection[str]) -> list[tuple[str, Concept]]:
-    """Each concept of these descriptors, after its descriptor's id."""
-    query = """SELECT descriptor_ui, ui, name, preferred, terms, relation, scope_note FROM concepts
-               WHERE vocabulary_id = :vocabulary AND descriptor_ui = ANY(:descriptors) ORDER BY 1, name"""
-    rows = execute(db, query, vocabulary=vocabulary_id, descriptors=list(descriptor_uis))
-    return [
-        (holder, Concept(ui, name, preferred, tuple(Term(*term) for term in terms), relation, note))
-        for holder, ui, name, preferred, terms, relation, note in rows
-    ]
 
 
 def hosted_by(db: Connection, descriptor_uis: Collection[str], run_id: int | None) -> list[str]:

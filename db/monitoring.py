@@ -3,6 +3,7 @@
 from typing import Any
 
 from pnrelabel.db import published
+from pnrelabel.db.items import SHARE_DONE
 from pnrelabel.db.sql import Connection, execute, mapping, records, value
 
 
@@ -21,9 +22,8 @@ def open_items(db: Connection) -> list[dict[str, Any]]:
     """The items of unfinished runs, by kind, queue and state. `work` counts a running item by its share."""
     return records(
         db,
-        """SELECT kind, queue, state, count(*) AS items, extract(epoch FROM now() - min(created_at))::float AS age,
-                  sum(CASE WHEN state = 'running' THEN progress::float ELSE (state IN ('done', 'failed'))::int END)
-                      AS work
+        f"""SELECT kind, queue, state, count(*) AS items, extract(epoch FROM now() - min(created_at))::float AS age,
+                  sum({SHARE_DONE}) AS work
            FROM items WHERE run_id = ANY(ARRAY(SELECT id FROM runs WHERE state = 'running'))
            GROUP BY kind, queue, state""",
     )

@@ -1,7 +1,7 @@
 """MeSH years, side by side."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from pnrelabel.db.sql import Connection, copy, execute, mapping
 from pnrelabel.models.errors import NotFoundError
@@ -38,18 +38,25 @@ def _terms(concept: Concept) -> list[tuple[str, str | None, bool]]:
 
 def load(db: Connection, vocabulary_id: int) -> Vocabulary:
     concepts = defaultdict(list)
-    for holder, ui, name, preferred, relation, note, terms in execute(
-        db,
-        """SELECT descriptor_ui, ui, name, preferred, relation, scope_note, terms FROM concepts
-           WHERE vocabulary_id = :id ORDER BY preferred DESC, ui""",
-        id=vocabulary_id,
-    ):
-        concepts[holder].append(Concept(ui, name, preferred, tuple(Term(*term) for term in terms), relation, note))
+    for holder, concept in _concepts(db, "vocabulary_id = :id ORDER BY preferred DESC, ui", id=vocabulary_id):
+        concepts[holder].append(concept)
     query = "SELECT ui, name, tree_numbers, established FROM descriptors WHERE vocabulary_id = :id ORDER BY ui"
     return Vocabulary(
         Descriptor(ui, name, tuple(concepts[ui]), tuple(numbers), established)
         for ui, name, numbers, established in execute(db, query, id=vocabulary_id)
     )
+
+
+def concepts_of(db: Connection, vocabulary_id: int, descriptor_uis: Collection[str]) -> list[Concept]:
+    where = "vocabulary_id = :id AND descriptor_ui = ANY(:uis) ORDER BY descriptor_ui, name"
+    return [concept for _, concept in _concepts(db, where, id=vocabulary_id, uis=list(descriptor_uis))]
+
+
+def _concepts(db: Connection, where: str, **parameters: object) -> Iterator[tuple[str, Concept]]:
+    """Each after its descriptor's id."""
+    query = f"SELECT descriptor_ui, ui, name, preferred, relation, scope_note, terms FROM concepts WHERE {where}"
+    for holder, ui, name, preferred, relation, note, terms in execute(db, query, **parameters):
+        yield holder, Concept(ui, name, preferred, tuple(Term(*term) for term in terms), relation, note)
 
 
 def by_year(db: Connection) -> dict[int, int]:
@@ -68,8 +75,16 @@ def choose(db: Connection, year: int | None = None) -> tuple[int, int]:
     return year, years[year]
 
 
-def descriptor_names(db: Connection, uis: Sequence[str]) -> dict[str, str]:
+def descriptor_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
+    return _newest_names(db, "descriptors", uis)
+
+
+def concept_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
+    return _newest_names(db, "concepts", uis)
+
+
+def _newest_names(db: Connection, table: str, uis: Collection[str]) -> dict[str, str]:
     """From the newest year that has each."""
-    query = """SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN descriptors ON vocabulary_id = id
-               WHERE ui = ANY(:uis) ORDER BY ui, year DESC, id DESC"""
+    query = f"""SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN {table} ON vocabulary_id = id
+                WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, id DESC"""
     return mapping(db, query, uis=list(uis))

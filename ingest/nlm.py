@@ -4,12 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pnrelabel.ingest.listing import Remote, expand, inside, names, remote, settled
+from pnrelabel.ingest.listing import Remote, inside, names, remote, settled
 from pnrelabel.ingest.medline import file_number
 from pnrelabel.ingest.urls import is_url, shown
 from pnrelabel.models.errors import InputError
-
-__all__ = ["Offer", "Remote", "expand", "find_mesh", "is_url", "offer"]
 
 MESH_HOST = "https://nlmpubs.nlm.nih.gov"
 PUBMED_HOST = "https://ftp.ncbi.nlm.nih.gov"

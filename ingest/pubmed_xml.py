@@ -23,9 +23,8 @@ def read_pubmed_xml(path: Path) -> Iterator[Citation | Book]:
 def _record(record: Element) -> Sequence[Citation | Book]:
     match record.tag:
         case "PubmedArticle":
-            for child in record:
-                if child.tag == "MedlineCitation":
-                    return [_citation(child)]
+            if (citation := _child(record, "MedlineCitation")) is not None:
+                return [_citation(citation)]
             raise ValueError("the <PubmedArticle> has no MedlineCitation")
         case "MedlineCitation":
             return [_citation(record)]

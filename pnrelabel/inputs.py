@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from pnrelabel.ingest import folders, nlm, urls
+from pnrelabel.ingest import folders, listing, nlm, urls
 from pnrelabel.ingest.citation import Citation
 from pnrelabel.ingest.lists import read_list
 from pnrelabel.ingest.medline import read_medline
@@ -71,7 +71,7 @@ def _at(kind: Kind, place: str, nlm_source: str) -> list[Source]:
     if kind == "mesh" and re.fullmatch(r"[0-9]{4}", place) and not Path(place).exists():
         return [source_at(kind, nlm.find_mesh(nlm_source, int(place)))]
     if urls.is_url(place):
-        listed = nlm.expand(place, re.compile(folders.NAMES[kind], re.IGNORECASE).fullmatch)
+        listed = listing.expand(place, re.compile(folders.NAMES[kind], re.IGNORECASE).fullmatch)
         if not listed:
             raise InputError(urls.shown(place), f"the folder holds no {kind} files")
         return [source_at(_table_named(file.name) if kind == "semmeddb" else kind, file) for file in listed]

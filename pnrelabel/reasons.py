@@ -30,8 +30,8 @@ def article(db: Connection, pmid: int, vocabulary_id: int | None) -> dict[str, A
         raise NotFoundError(f"PMID {pmid} is not in the store")
     given = labels.of_article(db, pmid)
     explain(db, given)
-    held = labels.concepts_of(db, vocabulary_id, record["headings"]) if vocabulary_id else []
-    lacking = {c.ui for _, c in held if c.subordinate} - {row["concept_ui"] for row in given}
+    held = vocabularies.concepts_of(db, vocabulary_id, record["headings"]) if vocabulary_id else []
+    lacking = {c.ui for c in held if c.subordinate} - {row["concept_ui"] for row in given}
     return record | {
         "heading_names": vocabularies.descriptor_names(db, record["headings"]),
         "labels": given,
@@ -44,13 +44,13 @@ def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[di
     why |= dict.fromkeys(labels.origins(db, concept_uis), "not found")
     why |= dict.fromkeys(labels.awaiting(db, pmid, concept_uis), "newer than the run")
     why |= dict.fromkeys(reviews.rejected(db, pmid), "rejected")
-    names = labels.concept_names(db, why)
+    names = vocabularies.concept_names(db, why)
     return [{"concept_ui": ui, "concept": names[ui], "why": why[ui]} for ui in sorted(why, key=names.__getitem__)]
 
 
 def concept(db: Connection, named: labels.Named, limit: int, pmids: list[int] | None) -> dict[str, Any]:
     ui, holder, vocabulary_id = named
-    siblings = {c.ui: c for _, c in labels.concepts_of(db, vocabulary_id, [holder])}
+    siblings = {c.ui: c for c in vocabularies.concepts_of(db, vocabulary_id, [holder])}
     found = siblings[ui]
     rows = labels.of_concept(db, ui, limit, pmids)
     explain(db, rows)
@@ -71,7 +71,7 @@ def concept(db: Connection, named: labels.Named, limit: int, pmids: list[int] | 
 
 def reviewed(db: Connection, concept_uis: Collection[str]) -> list[dict[str, Any]]:
     """Each concept's decisions, and the precision that they give to each source and to all together."""
-    names, origins = labels.concept_names(db, concept_uis), labels.origins(db, concept_uis)
+    names, origins = vocabularies.concept_names(db, concept_uis), labels.origins(db, concept_uis)
     decisions, tallies = reviews.of_concepts(db, concept_uis), reviews.tallies(db, concept_uis)
     return [
         {

@@ -12,6 +12,7 @@ from pnrelabel.db.embedded import private_server
 from pnrelabel.workers.settings import read_settings
 from pnrelabel.workers.store import Store
 from tests.builders import SMALL_MESH, mesh_file
+from tests.labelled import copy_of_store
 
 for name in [name for name in os.environ if name.startswith("PNRELABEL_")]:
     if name != "PNRELABEL_TEST_DATA":  # the developer's own store must not be touched
@@ -44,6 +45,12 @@ def new_database(tmp_path_factory):
 @pytest.fixture
 def settings(new_database, tmp_path):
     return {"home": tmp_path / "home", "database_url": new_database(), "processes": 1}
+
+
+@pytest.fixture(scope="session")
+def shared(new_database, tmp_path_factory):
+    """One labelled store for all the tests that change nothing."""
+    return copy_of_store(new_database, tmp_path_factory.mktemp("shared"))
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ CITATIONS = (
     citation(5, "Wye ache.", WYE.ui),
     citation(6, "Nothing.", HOST.ui),
 )
-_built, _shared = [], {}
+_built = []
 
 
 def copy_of_store(new_database, folder):
@@ -42,13 +42,6 @@ def copy_of_store(new_database, folder):
                 fever=FEVER,
             )
     return {"home": folder / "home", "database_url": new_database(_built[0]), "processes": 1}
-
-
-def shared_store(new_database, folder):
-    """One copy for all the tests that change nothing."""
-    if not _shared:
-        _shared.update(copy_of_store(new_database, folder))
-    return _shared
 
 
 def sql(client, statement, **parameters):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
-from pnrelabel.cli.results import Blocks, counted
+from pnrelabel.cli.results import Blocks, counted, written
 from pnrelabel.cli.session import answer
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result, Table
@@ -53,7 +53,7 @@ def review(
 
 
 def _sheet(result: Result) -> Blocks:
-    yield f"Wrote {result['out']}: {result['rows']:,} labels"
+    yield from written(result)
     yield "Write accept or reject in its first column, then give it to `pnrelabel review --load`."
 
 

@@ -11,7 +11,7 @@ from pyarrow import parquet
 from pnrelabel import export
 from pnrelabel.models.errors import PnrelabelError
 from tests.builders import FEVER, write
-from tests.labelled import ACHE, HOST, ITCH, WYE, copy_of_store, invoke, shared_store, sql
+from tests.labelled import ACHE, HOST, ITCH, WYE, copy_of_store, invoke, sql
 
 HEADER = ["concept_ui", "pmid", "source", "score", "concept", "descriptor_ui", "reason"]
 LABELS = [
@@ -27,11 +27,6 @@ LABELS = [
 @pytest.fixture
 def settings(new_database, tmp_path):
     return copy_of_store(new_database, tmp_path)
-
-
-@pytest.fixture
-def shared(new_database, tmp_path):
-    return shared_store(new_database, tmp_path)
 
 
 @pytest.fixture

@@ -5,17 +5,12 @@ import pytest
 
 from pnrelabel.models.errors import NotFoundError, PnrelabelError, UsageError
 from tests.builders import FEVER, citation, deletion, medline_file, mesh_file, write
-from tests.labelled import HOST, ITCH, NEXT_MESH, copy_of_store, invoke, shared_store, sql
+from tests.labelled import HOST, ITCH, NEXT_MESH, copy_of_store, invoke, sql
 
 
 @pytest.fixture
 def settings(new_database, tmp_path):
     return copy_of_store(new_database, tmp_path)
-
-
-@pytest.fixture
-def shared(new_database, tmp_path):
-    return shared_store(new_database, tmp_path)
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ import pytest
 
 from pnrelabel.ingest import listing, web
 from pnrelabel.ingest import nlm as module
-from pnrelabel.ingest.nlm import Offer, expand, find_mesh, is_url, offer
+from pnrelabel.ingest.listing import expand
+from pnrelabel.ingest.nlm import Offer, find_mesh, offer
+from pnrelabel.ingest.urls import is_url
 from pnrelabel.models.errors import InputError
 from tests.builders import OTHER, SMALL_MESH, write
 from tests.nlm_server import NlmServer

@@ -105,7 +105,8 @@ def _weak_labels(task: Task, group: Sequence[Pool], candidates: Candidates, foun
         for pool, positives in zip(group, weak_labels(task, task.request.bases[0], labels, candidates), strict=True):
             found.weak += [(pool.id, pmids[row], parts[row], *verdict) for row, verdict in positives.items()]
         return
-    weak = {base: weak_labels(task, base, labels, candidates)[0] for base in ("co", *task.request.bases)}
+    methods = dict.fromkeys(("co", *task.request.bases))
+    weak = {base: weak_labels(task, base, labels, candidates)[0] for base in methods}
     for row in set(np.flatnonzero(candidates.gold).tolist()).union(*weak.values()):
         bases: list[str] = [base for base, positives in weak.items() if row in positives]
         found.outcomes.append((group[0].id, pmids[row], parts[row], bool(candidates.gold[row]), bases))
