@@ -8,11 +8,13 @@ import torch
 from sklearn.metrics import average_precision_score
 
 from pnrelabel.client import Client
-from pnrelabel.db import articles, datasets, trained
-from pnrelabel.models import measures, signals
-from pnrelabel.models.classifier import Classifier
-from pnrelabel.models.decision import Decider, probability
-from pnrelabel.models.encoder import Encoder
+from pnrelabel.db.computed import datasets, trained
+from pnrelabel.db.corpus import articles
+from pnrelabel.models.encoder.encoder import Encoder
+from pnrelabel.models.quality import measures
+from pnrelabel.models.screen import signals
+from pnrelabel.models.screen.classifier import Classifier
+from pnrelabel.models.screen.decision import Decider, probability
 
 THRESHOLD = 0.35
 SEEDS = range(3)

@@ -20,10 +20,10 @@ import torch
 
 from benchmarks.baselines import at_best_batch_size, cross_encoder, papers_way, timed
 from benchmarks.exported import Exported
-from pnrelabel.ingest.medline import Citation, read_medline
-from pnrelabel.models.device import half_dtype, pick_device
-from pnrelabel.models.encoder import Encoder
-from pnrelabel.models.scorer import Scorer
+from pnrelabel.ingest.citations.formats import Citation, read_medline
+from pnrelabel.models.encoder.device import half_dtype, pick_device
+from pnrelabel.models.encoder.encoder import Encoder
+from pnrelabel.models.encoder.scorer import Scorer
 
 LABELS = ["Breast Cancer", "Niemann-Pick Disease, Type A", "Presenile Dementia", "Becker Muscular Dystrophy"]
 CALIBRATION_PAIRS = 8

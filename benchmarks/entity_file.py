@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pnrelabel.ingest.files import GZIP_OPEN
+from pnrelabel.ingest.reading.files import GZIP_OPEN
 
 FIRST_CUI = 1_000_000
 CUI_COUNT = 200_000

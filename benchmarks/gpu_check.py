@@ -17,12 +17,12 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from benchmarks.baselines import at_best_batch_size, cross_encoder, papers_way, timed
-from pnrelabel.models.attention import has_flash
-from pnrelabel.models.device import float_dtype, pick_device
-from pnrelabel.models.embedding import Embedder
-from pnrelabel.models.encoder import Encoder
-from pnrelabel.models.scorer import Scorer
-from pnrelabel.models.training import Examples, fine_tune
+from pnrelabel.models.encoder.attention import has_flash
+from pnrelabel.models.encoder.device import float_dtype, pick_device
+from pnrelabel.models.encoder.encoder import Encoder
+from pnrelabel.models.encoder.scorer import Scorer
+from pnrelabel.models.encoder.training import Examples, fine_tune
+from pnrelabel.models.screen.embedding import Embedder
 
 WORDS = [f"w{number}" for number in range(2000)]
 SMALL = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}

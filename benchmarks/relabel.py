@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.baselines import papers_way, timed
 from benchmarks.processes import new_store, print_row, watch
 from pnrelabel import Client
-from pnrelabel.db import articles
-from pnrelabel.models.device import pick_device
+from pnrelabel.db.corpus import articles
+from pnrelabel.models.encoder.device import pick_device
 from tests import servers
 
 ONCE_PER_ARTICLE = ("match", "names", "embed")

@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks import repeated
 from benchmarks.processes import new_store, peak_megabytes, print_row, watch
 from pnrelabel import Client
-from pnrelabel.db import trained
+from pnrelabel.db.computed import trained
 from pnrelabel.db.sql import mapping, value
 from pnrelabel.models.recipe import SMALL_BACKBONE
 from tests import servers

@@ -8,7 +8,7 @@ from typer.main import get_command
 from pnrelabel import Client, Job
 from pnrelabel.cli import app
 from pnrelabel.models.recipe import RECIPES
-from pnrelabel.workers import gauges, metrics
+from pnrelabel.workers.monitoring import gauges, metrics
 from pnrelabel.workers.settings import Settings
 
 NOTICE = "<!-- Written by `python -m docs.make_reference`. -->"

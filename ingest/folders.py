@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from pnrelabel.ingest.citation import CITATIONS
-from pnrelabel.ingest.files import read_head
-from pnrelabel.ingest.kinds import BIOASQ, PUBMED_TEXT, SIGNATURES, kind_of
+from pnrelabel.ingest.citations.citation import CITATIONS
+from pnrelabel.ingest.reading.files import read_head
+from pnrelabel.ingest.reading.signatures import BIOASQ, PUBMED_TEXT, SIGNATURES, kind_of
 from pnrelabel.models.errors import InputError
 
 NAMES = {

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pnrelabel.ingest.kinds import MESH_XML, OTHER_XML, Wanted
-from pnrelabel.ingest.xml import Element, Format, records, text
+from pnrelabel.ingest.reading.signatures import MESH_XML, OTHER_XML, Wanted
+from pnrelabel.ingest.reading.xml import Element, Format, records, text
 from pnrelabel.models.errors import InputError
-from pnrelabel.models.vocabulary import Concept, Descriptor, Term
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term
 
 FORMAT = Format(
     Wanted(f"{MESH_XML} (descYYYY.xml)", (MESH_XML, OTHER_XML), (".xml",)),

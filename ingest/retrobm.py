@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pnrelabel.ingest.citation import DESCRIPTOR_UI
-from pnrelabel.ingest.json_list import Record, read_objects, text_of
-from pnrelabel.ingest.kinds import RETROBM, Wanted
-from pnrelabel.ingest.pmids import plain_pmid
-from pnrelabel.ingest.sheet import read_sheet
+from pnrelabel.ingest.citations.citation import DESCRIPTOR_UI
+from pnrelabel.ingest.reading.json_list import Record, read_objects, text_of
+from pnrelabel.ingest.reading.pmids import plain_pmid
+from pnrelabel.ingest.reading.signatures import RETROBM, Wanted
+from pnrelabel.ingest.sheets.sheet import read_sheet
 from pnrelabel.models.errors import InputError
 
 # The generator's statistics step rewrites the file without "PHex UIs"; that copy is refused.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from pnrelabel.models.label import Label
+from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
 from pnrelabel.models.recipe import CandidateRule, Selection
-from pnrelabel.models.vocabulary import Descriptor, Vocabulary
 
 MOST_GROWTH = 0.25
 

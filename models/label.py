@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from pnrelabel.models.article import Article
-from pnrelabel.models.vocabulary import Concept, Vocabulary
+from pnrelabel.models.mesh.vocabulary import Concept, Vocabulary
 
 TERMS_READ = 4
 

@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pnrelabel.db import differences, evaluations, published, runs, vocabularies
-from pnrelabel.db.runs import Run
+from pnrelabel.db.corpus import vocabularies
+from pnrelabel.db.labels import differences, evaluations, published
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import runs
+from pnrelabel.db.work.runs import Run
 from pnrelabel.export import BATCH, by_label
-from pnrelabel.models import mesh_changes
 from pnrelabel.models.errors import NotFoundError, UsageError
+from pnrelabel.models.mesh import changes as mesh_changes
 from pnrelabel.output import replacing_bytes
 from pnrelabel.tables import LABEL_CHANGES, Result
 

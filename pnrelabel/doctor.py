@@ -9,13 +9,15 @@ from typing import Literal, NamedTuple
 from redis import Redis, RedisError
 from sqlalchemy.exc import DBAPIError
 
-from pnrelabel.db import inspection, presence, trained
+from pnrelabel.db import inspection
+from pnrelabel.db.computed import trained
 from pnrelabel.db.connection import open_engine, schema
-from pnrelabel.db.embedded import private_server
+from pnrelabel.db.server.embedded import private_server
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import presence
 from pnrelabel.models.errors import PnrelabelError, UsageError
-from pnrelabel.workers.broker import SOCKET_SECONDS, Broker
-from pnrelabel.workers.local import QUEUES
+from pnrelabel.workers.runtime.broker import SOCKET_SECONDS, Broker
+from pnrelabel.workers.runtime.local import QUEUES
 from pnrelabel.workers.settings import Settings
 
 CHECKS = ("database", "schema", "broker", "workers", "model", "gpu", "disk")
@@ -116,7 +118,7 @@ def _model(db: Connection) -> Finding:
 def _gpu(settings: Settings) -> Finding:
     import torch
 
-    from pnrelabel.models.device import pick_device
+    from pnrelabel.models.encoder.device import pick_device
 
     advice = "Install NVIDIA's driver and a CUDA build of torch, and check CUDA_VISIBLE_DEVICES and PNRELABEL_DEVICE."
     try:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from pnrelabel.ingest import folders, listing, nlm, urls
-from pnrelabel.ingest.citation import Citation
-from pnrelabel.ingest.lists import read_list
-from pnrelabel.ingest.medline import read_medline
+from pnrelabel.ingest import folders
+from pnrelabel.ingest.citations.citation import Citation
+from pnrelabel.ingest.citations.formats import read_medline
+from pnrelabel.ingest.remote import listing, nlm, urls
 from pnrelabel.ingest.retrobm import read_use_cases
-from pnrelabel.ingest.semmeddb import table_of
+from pnrelabel.ingest.semmeddb.tables import table_of
+from pnrelabel.ingest.sheets.lists import read_list
 from pnrelabel.models.errors import InputError, UsageError
 from pnrelabel.workers.request import Entry, Source, SourceKind, UseCase, source_at
 

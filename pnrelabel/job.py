@@ -7,16 +7,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from pnrelabel.db import evaluations, items, ledger, presence, recovered, runs, trained
+from pnrelabel.db.computed import trained
+from pnrelabel.db.labels import evaluations, recovered
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import items, ledger, presence, runs
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.tables import Progress
-from pnrelabel.workers.local import QUEUES, work_through
-from pnrelabel.workers.repeat import repeating
+from pnrelabel.workers.runtime.local import QUEUES, work_through
+from pnrelabel.workers.runtime.repeat import repeating
 from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
 
 if TYPE_CHECKING:
-    from pnrelabel.workers.broker import Broker
+    from pnrelabel.workers.runtime.broker import Broker
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from pnrelabel.db import folders, trained
+from pnrelabel.db.computed import folders, trained
 from pnrelabel.models.card import read_card
 from pnrelabel.models.errors import InputError, UsageError
 from pnrelabel.models.recipe import Recipe, make_recipe

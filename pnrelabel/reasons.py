@@ -3,10 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from pnrelabel.db import articles, labels, reviews, vocabularies
+from pnrelabel.db.corpus import articles, vocabularies
+from pnrelabel.db.labels import labels, reviews
 from pnrelabel.db.sql import Connection
-from pnrelabel.models import precision, sentences
 from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.quality import precision
+from pnrelabel.models.text import sentences
 
 BATCH = 2000
 

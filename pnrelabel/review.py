@@ -4,12 +4,12 @@ import codecs
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pnrelabel.db import reviews
-from pnrelabel.db.labels import Named
+from pnrelabel.db.labels import reviews
+from pnrelabel.db.labels.labels import Named
 from pnrelabel.db.sql import Connection
 from pnrelabel.export import by_label
 from pnrelabel.export.by_article import pubmed_link
-from pnrelabel.ingest.reviews import read_decisions
+from pnrelabel.ingest.sheets.reviews import read_decisions
 from pnrelabel.models.errors import InputError, NotFoundError, UsageError
 from pnrelabel.output import replacing_bytes
 from pnrelabel.reasons import explain

@@ -6,9 +6,9 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from pnrelabel.ingest.pairs import read_pairs
+from pnrelabel.ingest.sheets.pairs import read_pairs
 from pnrelabel.inputs import Where
-from pnrelabel.models.decision import probability
+from pnrelabel.models.screen.decision import probability
 from pnrelabel.workers.settings import Settings
 
 

@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from pnrelabel.db import articles, files, items, presence, published, runs, trained, vocabularies
+from pnrelabel.db.computed import trained
+from pnrelabel.db.corpus import articles, files, vocabularies
+from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import items, presence, runs
 from pnrelabel.workers.request import Request
 
 RUNS_SHOWN = 5

@@ -3,7 +3,7 @@
 import gzip
 from xml.sax.saxutils import escape
 
-from pnrelabel.models.vocabulary import Concept, Descriptor, Term
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term
 
 
 def concept(ui, name, *synonyms, preferred=False, relation=None):

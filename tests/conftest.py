@@ -8,7 +8,7 @@ from sqlalchemy import make_url
 
 from pnrelabel import Client, sample
 from pnrelabel.db.connection import migrate, open_engine
-from pnrelabel.db.embedded import private_server
+from pnrelabel.db.server.embedded import private_server
 from pnrelabel.workers.settings import read_settings
 from pnrelabel.workers.store import Store
 from tests.builders import SMALL_MESH, mesh_file

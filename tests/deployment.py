@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from pnrelabel.db.embedded import POSTGRES_SPEC
-from pnrelabel.db.programs import conda_program_dir, default_cache
+from pnrelabel.db.server.embedded import POSTGRES_SPEC
+from pnrelabel.db.server.programs import conda_program_dir, default_cache
 from tests.servers import PROMETHEUS, ROOT
 
 PASSWORDS = {"POSTGRES_PASSWORD": "hush1pg", "REDIS_PASSWORD": "hush2redis", "GRAFANA_PASSWORD": "hush3grafana"}

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from redis import Redis
 
-from pnrelabel.db.embedded import POSTGRES_SPEC
-from pnrelabel.db.programs import conda_program_dir, default_cache
+from pnrelabel.db.server.embedded import POSTGRES_SPEC
+from pnrelabel.db.server.programs import conda_program_dir, default_cache
 from pnrelabel.db.sql import execute, value
 from pnrelabel.workers.settings import read_settings
 from pnrelabel.workers.store import Store

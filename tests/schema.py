@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pnrelabel.db.connection import migrate, open_engine
-from pnrelabel.db.embedded import private_server
+from pnrelabel.db.server.embedded import private_server
 from tests.deployment import postgres_bin
 
 FILE = Path(__file__).parents[1] / "db/schema.sql"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import yaml
 
-from pnrelabel.db.programs import conda_program_dir, default_cache
+from pnrelabel.db.server.programs import conda_program_dir, default_cache
 
 COMMAND = [sys.executable, "-m", "pnrelabel"]
 ROOT = Path(__file__).parents[1]

@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable, Sized
 from typing import Any
 
-from pnrelabel.db import articles, citations, items, ledger, pools, runs, trained
+from pnrelabel.db.computed import trained
+from pnrelabel.db.corpus import articles, citations
+from pnrelabel.db.labels import pools
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.signals import SAMPLE_SIZE
+from pnrelabel.db.work import items, ledger, runs
+from pnrelabel.models.screen.signals import SAMPLE_SIZE
 from pnrelabel.workers import pipeline
 from pnrelabel.workers.jobs.rules import is_relabelled
 from pnrelabel.workers.request import Request

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pkgutil import resolve_name
 
-from pnrelabel.db import files, items, ledger, runs
+from pnrelabel.db.corpus import files
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import items, ledger, runs
 from pnrelabel.workers.request import Request, fingerprint
 from pnrelabel.workers.task import Task
 

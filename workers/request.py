@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from pnrelabel.ingest.listing import Remote
-from pnrelabel.ingest.urls import is_url, shown
-from pnrelabel.models.holding import Limits
+from pnrelabel.ingest.remote.listing import Remote
+from pnrelabel.ingest.remote.urls import is_url, shown
+from pnrelabel.models.quality.holding import Limits
 from pnrelabel.models.recipe import Recipe
 
 Base = Literal["co", "alo3", "dbm", "imported"]

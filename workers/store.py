@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 
 from sqlalchemy.exc import OperationalError
 
-from pnrelabel.db import folders, vocabularies
+from pnrelabel.db.computed import folders
 from pnrelabel.db.connection import is_passing, open_engine
+from pnrelabel.db.corpus import vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
-from pnrelabel.models.lookup import Lookup
-from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.models.mesh.lookup import Lookup
+from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.workers.settings import Settings
 
 T = TypeVar("T")

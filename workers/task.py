@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pnrelabel.db import ledger, runs
-from pnrelabel.db.articles import Selected
+from pnrelabel.db.corpus.articles import Selected
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import ledger, runs
 from pnrelabel.models.candidates import Scope
-from pnrelabel.models.lookup import Lookup
-from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.models.mesh.lookup import Lookup
+from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.workers.request import Facts, Request
 from pnrelabel.workers.store import Store
 

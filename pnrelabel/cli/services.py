@@ -24,7 +24,7 @@ commands = Typer()
 def service() -> Iterator["Client"]:
     """The client of a long-running process, whose stderr is a log and shows no progress."""
     from pnrelabel.client import Client
-    from pnrelabel.workers import logs
+    from pnrelabel.workers.monitoring import logs
 
     with Client() as client:
         logs.start(client.settings)
@@ -75,7 +75,7 @@ def health(as_json: options.Json = False) -> None:
 
     It asks at PNRELABEL_METRICS_PORT, and is quick enough for a container's health check.
     """
-    from pnrelabel.workers.health import problems
+    from pnrelabel.workers.monitoring.health import problems
     from pnrelabel.workers.settings import read_settings
 
     try:

@@ -7,8 +7,9 @@ from pathlib import Path
 from pnrelabel import export, inputs
 from pnrelabel.client.jobs import chosen
 from pnrelabel.client.labels import Labels, checked_sources
-from pnrelabel.db import labels, runs
+from pnrelabel.db.labels import labels
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import runs
 from pnrelabel.inputs import Articles, Names, Where
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers.request import Entry

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pnrelabel import inputs, model_files
 from pnrelabel.client.models import Models
-from pnrelabel.db import trained
+from pnrelabel.db.computed import trained
 from pnrelabel.inputs import Kind, Names, Paths, Where
 from pnrelabel.job import Job
 from pnrelabel.models.errors import UsageError

@@ -6,8 +6,9 @@ from typing import Any
 
 from pnrelabel import inputs, reasons, review
 from pnrelabel.client.session import Session
-from pnrelabel.db import labels, published, reviews, vocabularies
-from pnrelabel.db.labels import Named
+from pnrelabel.db.corpus import vocabularies
+from pnrelabel.db.labels import labels, published, reviews
+from pnrelabel.db.labels.labels import Named
 from pnrelabel.db.sql import Connection
 from pnrelabel.inputs import Articles, Where
 from pnrelabel.models.errors import UsageError

@@ -6,7 +6,7 @@ from typing import Any
 
 from pnrelabel import model_files, views
 from pnrelabel.client.session import Session
-from pnrelabel.db import trained
+from pnrelabel.db.computed import trained
 from pnrelabel.inputs import Where
 
 

@@ -6,13 +6,13 @@ from typing import Any
 from pnrelabel.client.session import Session
 from pnrelabel.db.connection import schema
 from pnrelabel.models.errors import UsageError
-from pnrelabel.workers.local import QUEUES
+from pnrelabel.workers.runtime.local import QUEUES
 
 
 class Operations(Session):
     def worker(self, *, queues: Sequence[str] = QUEUES, concurrency: int | None = None) -> None:
         """Run items until the process is told to stop. A worker on the `gpu` queue takes one at a time."""
-        from pnrelabel.workers.worker import serve
+        from pnrelabel.workers.runtime.worker import serve
 
         if not queues or not set(queues) <= set(QUEUES):
             raise UsageError(f"the queues are {', '.join(QUEUES)}, not {', '.join(queues)}")
@@ -23,7 +23,7 @@ class Operations(Session):
 
     def serve_metrics(self) -> int:
         """Serve the installation's Prometheus gauges until the client is closed, and return the port."""
-        from pnrelabel.workers.endpoint import serving
+        from pnrelabel.workers.monitoring.endpoint import serving
 
         return self._stack.enter_context(serving(self._store))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pnrelabel import diff
 from pnrelabel.client.session import Session
-from pnrelabel.db import evaluations
+from pnrelabel.db.labels import evaluations
 from pnrelabel.inputs import Where
 from pnrelabel.models.errors import NotFoundError
 

@@ -4,7 +4,9 @@ from typing import Any
 
 from pnrelabel import views
 from pnrelabel.client.session import Session
-from pnrelabel.db import pruning, published, runs, vocabularies
+from pnrelabel.db.corpus import vocabularies
+from pnrelabel.db.labels import published
+from pnrelabel.db.work import pruning, runs
 from pnrelabel.job import Job
 from pnrelabel.models.errors import NotFoundError, UsageError
 

@@ -3,8 +3,8 @@
 import logging
 
 from pnrelabel.client.jobs import Changes, Jobs, request
-from pnrelabel.db import presence, pruning
-from pnrelabel.ingest.urls import shown
+from pnrelabel.db.work import presence, pruning
+from pnrelabel.ingest.remote.urls import shown
 from pnrelabel.job import Job
 from pnrelabel.models.errors import PnrelabelError, UsageError
 from pnrelabel.workers.request import Request
@@ -29,7 +29,7 @@ class Schedule(Jobs):
         It uses the newest model, and trains one if there is none. `every` tells the alerts when to expect
         the next look, in seconds.
         """
-        from pnrelabel.workers import schedule
+        from pnrelabel.workers.schedule import polling
 
         def method() -> Request:
             if model or weak_only or any(recipe in (None, known["recipe"]) for known in self.models()):
@@ -40,7 +40,7 @@ class Schedule(Jobs):
         method()  # a wrong option is reported now, and not when the next version comes
         problem = "the poll failed; see the scheduler's log"
         try:
-            run_id = schedule.poll(self._store, self.settings.source, method)
+            run_id = polling.poll(self._store, self.settings.source, method)
             problem = ""
         except PnrelabelError as error:
             problem = str(error)
@@ -63,7 +63,7 @@ class Schedule(Jobs):
         every: float = HOUR,
     ) -> None:
         """Poll now and then every `every` seconds, until the process is stopped. Without a broker it also works."""
-        from pnrelabel.workers.beat import beat
+        from pnrelabel.workers.schedule.beat import beat
 
         def tick() -> None:
             detach = self._broker is not None

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from pnrelabel.db.connection import migrate
-from pnrelabel.db.embedded import private_server, revive
+from pnrelabel.db.server.embedded import private_server, revive
 from pnrelabel.job import Job
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Progress
@@ -16,7 +16,7 @@ from pnrelabel.workers.settings import read_settings
 from pnrelabel.workers.store import Store, riding_out
 
 if TYPE_CHECKING:
-    from pnrelabel.workers.broker import Broker
+    from pnrelabel.workers.runtime.broker import Broker
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Session:
     def _broker(self) -> "Broker | None":
         if self.settings.broker_url is None:
             return None
-        from pnrelabel.workers.broker import Broker
+        from pnrelabel.workers.runtime.broker import Broker
 
         broker = Broker(self.settings.broker_url.get_secret_value())
         self._stack.callback(broker.close)
@@ -69,7 +69,7 @@ class Session:
     def _follow(self, run_id: int, detach: bool) -> Job:
         job = Job(self._store, run_id, self._broker)
         if self._broker:
-            from pnrelabel.workers.broker import BrokerError
+            from pnrelabel.workers.runtime.broker import BrokerError
 
             try:
                 with riding_out():

@@ -10,7 +10,7 @@ from typing import BinaryIO, cast
 from isal.igzip import IGzipFile
 
 from pnrelabel import output
-from pnrelabel.db import labels
+from pnrelabel.db.labels import labels
 from pnrelabel.db.sql import Connection
 from pnrelabel.export import by_article, by_label
 from pnrelabel.export.by_label import Batch, Batches

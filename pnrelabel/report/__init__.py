@@ -9,8 +9,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pnrelabel import diff, reasons, tables
-from pnrelabel.db import files, pools, published, recovered, runs
+from pnrelabel.db.corpus import files
+from pnrelabel.db.labels import pools, published, recovered
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import runs
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.output import replacing
 from pnrelabel.report import plots

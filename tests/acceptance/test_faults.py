@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing
 import pytest
 
 from pnrelabel import Client, JobError
-from pnrelabel.db.embedded import private_server, revive
+from pnrelabel.db.server.embedded import private_server, revive
 from pnrelabel.db.sql import execute
-from pnrelabel.workers.broker import TASK, Broker
+from pnrelabel.workers.runtime.broker import TASK, Broker
 from tests.builders import citation, medline_file
 from tests.faults import Gates, OwnRedis, copy_database, kill_children, signal_postgres
 from tests.servers import COMMAND, command, command_json, environment, eventually, process, worker

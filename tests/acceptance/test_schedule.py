@@ -5,9 +5,9 @@ from contextlib import ExitStack
 import pytest
 
 from pnrelabel import Client, JobError, sample
-from pnrelabel.db import items
 from pnrelabel.db.sql import value
-from pnrelabel.ingest import listing, web
+from pnrelabel.db.work import items
+from pnrelabel.ingest.remote import listing, web
 from tests.builders import FEVER, SMALL_MESH, ZED, citation, concept, deletion, descriptor, medline_file
 from tests.nlm_server import NlmServer
 from tests.servers import COMMAND, command_json, environment, eventually, process, redis_server, worker

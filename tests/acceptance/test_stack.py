@@ -21,10 +21,10 @@ from sqlalchemy import make_url
 
 from pnrelabel import Client, sample
 from pnrelabel.db.connection import open_engine
-from pnrelabel.db.embedded import private_server
-from pnrelabel.db.programs import conda_program_dir, default_cache
+from pnrelabel.db.server.embedded import private_server
+from pnrelabel.db.server.programs import conda_program_dir, default_cache
 from pnrelabel.db.sql import value
-from pnrelabel.workers.broker import TASK
+from pnrelabel.workers.runtime.broker import TASK
 from tests.deployment import PASSWORDS, QUERIES, RULES, compose_services, postgres_bin, runbook_commands
 from tests.nlm_server import CURRENT_MESH, NlmServer
 from tests.servers import command, eventually, fetch, free_port, process, prometheus_server

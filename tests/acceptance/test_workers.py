@@ -5,8 +5,8 @@ import pytest
 from redis import Redis
 
 from pnrelabel import Client, sample
-from pnrelabel.db import items
 from pnrelabel.db.sql import value
+from pnrelabel.db.work import items
 from tests.builders import citation, medline_file
 from tests.servers import COMMAND, environment, eventually, process, redis_server, worker
 

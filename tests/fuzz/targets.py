@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from pnrelabel.ingest import semmeddb
-from pnrelabel.ingest.lists import read_list
-from pnrelabel.ingest.medline import read_medline
+from pnrelabel.ingest.citations.formats import read_medline
 from pnrelabel.ingest.mesh import read_mesh
-from pnrelabel.ingest.pairs import read_pairs
-from pnrelabel.ingest.predictions import read_predictions
 from pnrelabel.ingest.retrobm import read_documents, read_use_cases
-from pnrelabel.ingest.reviews import read_decisions
-from pnrelabel.ingest.umls import read_mrconso
+from pnrelabel.ingest.semmeddb.tables import read_entities, read_sentences, table_of
+from pnrelabel.ingest.semmeddb.umls import read_mrconso
+from pnrelabel.ingest.sheets.lists import read_list
+from pnrelabel.ingest.sheets.pairs import read_pairs
+from pnrelabel.ingest.sheets.predictions import read_predictions
+from pnrelabel.ingest.sheets.reviews import read_decisions
 from pnrelabel.models.errors import InputError
 from tests.builders import ZED, citation, deletion, mesh_file
 
@@ -26,9 +26,9 @@ WANTED_CUIS = np.array([9000001])
 
 
 def read_semmeddb(path):
-    if semmeddb.table_of(path) == "sentence":
-        return semmeddb.read_sentences(path)
-    return semmeddb.read_entities(path, WANTED_CUIS)
+    if table_of(path) == "sentence":
+        return read_sentences(path)
+    return read_entities(path, WANTED_CUIS)
 
 
 def zipped(text):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 import yaml
 
-from pnrelabel.workers.gauges import GAUGES
+from pnrelabel.workers.monitoring.gauges import GAUGES
 from tests.deployment import (
     DASHBOARD,
     PASSWORDS,

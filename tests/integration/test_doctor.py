@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from pnrelabel import Client
 from pnrelabel.cli import app
-from pnrelabel.db import presence
 from pnrelabel.db.sql import execute
+from pnrelabel.db.work import presence
 from tests.servers import environment, redis_server
 
 
@@ -48,7 +48,7 @@ def test_a_newer_schema_asks_for_an_upgrade(settings, store):
 
 @pytest.mark.parametrize("command", ["doctor", "status", "migrate", "worker"])
 def test_a_missing_database_is_named_without_its_password(settings, command, tmp_path, monkeypatch):
-    monkeypatch.setattr("pnrelabel.workers.logs.start", lambda _: None)
+    monkeypatch.setattr("pnrelabel.workers.monitoring.logs.start", lambda _: None)
     url = make_url(settings["database_url"]).set(database="missing", password="hush").render_as_string(False)
     done = invoke(settings | {"database_url": url, "broker_url": "amqp://me:hush@localhost"}, command)
     assert done.exit_code == 1

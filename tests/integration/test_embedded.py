@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 import pytest
 import sqlalchemy as sa
 
-from pnrelabel.db import embedded
-from pnrelabel.db.embedded import POSTGRES_SPEC, private_server, revive
-from pnrelabel.db.programs import conda_program_dir, default_cache
+from pnrelabel.db.server import embedded
+from pnrelabel.db.server.embedded import POSTGRES_SPEC, private_server, revive
+from pnrelabel.db.server.programs import conda_program_dir, default_cache
 from pnrelabel.models.errors import PnrelabelError
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
@@ -30,7 +30,7 @@ needs_setpriv = pytest.mark.skipif(not shutil.which("setpriv"), reason="needs se
 USER = """
 import os, signal, sys
 from pathlib import Path
-from pnrelabel.db.embedded import private_server
+from pnrelabel.db.server.embedded import private_server
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with private_server(*map(Path, sys.argv[1:])) as url:
@@ -272,7 +272,7 @@ def test_an_ordinary_user_can_run_the_server(open_folder, start_user):
     if not shutil.which(SYSTEM_PYTHON) or subprocess.run(recent).returncode:
         pytest.skip("needs a system Python of 3.11 or later, which any user can run")
     # Root's own checkout and cache may be closed to other users.
-    package = Path(embedded.__file__).parents[1]
+    package = Path(embedded.__file__).parents[2]
     shutil.copytree(package / "db", open_folder / "pnrelabel" / "db")
     shutil.copytree(package / "models", open_folder / "pnrelabel" / "models")
     programs = conda_program_dir(POSTGRES_SPEC, open_folder)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pnrelabel import Client, JobError, NotFoundError, PnrelabelError
 from pnrelabel.db.sql import execute
-from pnrelabel.ingest.citation import Citation
+from pnrelabel.ingest.citations.citation import Citation
 from tests.builders import FEVER, OTHER, ZED, citation, concept, deletion, descriptor, medline_file, mesh_file, write
 from tests.citation_files import WRITERS
 

@@ -8,14 +8,14 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from pnrelabel import Client, JobError, UsageError
-from pnrelabel.db import ledger, outbox, runs
 from pnrelabel.db.sql import column, execute, value
+from pnrelabel.db.work import ledger, outbox, runs
 from pnrelabel.job import Job
 from pnrelabel.workers import pipeline
 from pnrelabel.workers.jobs import ingest
-from pnrelabel.workers.repeat import repeating
 from pnrelabel.workers.request import Request
-from pnrelabel.workers.runner import run_item
+from pnrelabel.workers.runtime.repeat import repeating
+from pnrelabel.workers.runtime.runner import run_item
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 from tests.builders import citation, medline_file

@@ -9,11 +9,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import make_url
 
 from pnrelabel import Client
-from pnrelabel.db import evaluations, ledger, presence, published, runs
 from pnrelabel.db.connection import open_engine
+from pnrelabel.db.labels import evaluations, published
 from pnrelabel.db.sql import execute
+from pnrelabel.db.work import ledger, presence, runs
 from pnrelabel.models.errors import UsageError
-from pnrelabel.workers import gauges, logs, metrics, passwords
+from pnrelabel.workers import passwords
+from pnrelabel.workers.monitoring import gauges, logs, metrics
 from pnrelabel.workers.settings import read_settings
 from tests.servers import fetch, free_port
 
@@ -129,7 +131,9 @@ def test_a_server_that_hangs_is_down_and_is_asked_only_once(store, monkeypatch):
 
 def test_gpu_memory_is_recorded_once_a_model_uses_one(monkeypatch):
     for memory, expected in ((None, {}), ((3, 8), {"used": 3, "total": 8})):
-        monkeypatch.setitem(sys.modules, "pnrelabel.models.device", SimpleNamespace(gpu_memory=lambda m=memory: m))
+        monkeypatch.setitem(
+            sys.modules, "pnrelabel.models.encoder.device", SimpleNamespace(gpu_memory=lambda m=memory: m)
+        )
         metrics.record_gpu()
         assert {s.labels["memory"]: s.value for s in metrics.GPU_MEMORY.collect()[0].samples} == expected
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.db import vocabularies
+from pnrelabel.db.corpus import vocabularies
 from pnrelabel.models.errors import NotFoundError
 from tests.builders import FEVER, citation, medline_file, mesh_file, write
 from tests.labelled import HOST, ITCH, NEXT_MESH, PROMOTED, copy_of_store, invoke, sql

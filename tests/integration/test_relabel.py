@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from pnrelabel import Client, JobError, UsageError, sample
-from pnrelabel.db import items
 from pnrelabel.db.connection import open_engine
+from pnrelabel.db.work import items
 from tests.builders import citation, medline_file
 
 ALZHEIMER = "D900053"

@@ -2,10 +2,10 @@ import pytest
 
 from benchmarks.entity_file import write_entity_file, write_mrconso
 from pnrelabel import JobError
-from pnrelabel.db import semmeddb
+from pnrelabel.db.corpus import semmeddb
 from pnrelabel.db.sql import value
-from pnrelabel.ingest import mysql_table
-from pnrelabel.ingest import semmeddb as reader
+from pnrelabel.ingest.semmeddb import mysql_table
+from pnrelabel.ingest.semmeddb import tables as reader
 from tests.builders import FEVER, ZED, citation, medline_file, write
 
 PHOBIA = "M9000102"

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pnrelabel import InputError
-from pnrelabel.ingest import json_list, xml
-from pnrelabel.ingest.citation import Citation
-from pnrelabel.ingest.medline import read_medline
+from pnrelabel.ingest.citations.citation import Citation
+from pnrelabel.ingest.citations.formats import read_medline
+from pnrelabel.ingest.reading import json_list, xml
 from tests.builders import write
 from tests.citation_files import WRITERS
 from tests.fuzz.targets import TARGETS, feed, seeds

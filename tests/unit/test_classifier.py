@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from pnrelabel.models.classifier import Classifier
+from pnrelabel.models.screen.classifier import Classifier
 
 
 def table(rows, seed, logit=lambda x: 2 * x[:, 0] - 3):

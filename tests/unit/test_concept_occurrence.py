@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pnrelabel.models.article import Article
-from pnrelabel.models.concept_occurrence import Matcher
-from pnrelabel.models.occurrences import Mentions, OccurrenceFinder
-from pnrelabel.models.vocabulary import Concept, Descriptor, Term, Vocabulary
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
+from pnrelabel.models.weak.concept_occurrence import Matcher
+from pnrelabel.models.weak.occurrences import Mentions, OccurrenceFinder
 
 
 def concept(ui, *terms):

@@ -9,10 +9,18 @@ from hypothesis import strategies as st
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope, dataset_scope, dense_descendants
-from pnrelabel.models.dataset import LabelPairs, Tally, assign_roles, by_category, select_labels, split, undersample
+from pnrelabel.models.dataset.selection import (
+    LabelPairs,
+    Tally,
+    assign_roles,
+    by_category,
+    select_labels,
+    split,
+    undersample,
+)
 from pnrelabel.models.label import stand_in
+from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.models.recipe import RECIPES, CandidateRule, make_recipe
-from pnrelabel.models.vocabulary import Vocabulary
 from tests.builders import concept, descriptor
 
 PAPER = make_recipe("paper", {"dataset.as_of": 2005})

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pnrelabel.ingest import download as module
-from pnrelabel.ingest import web
-from pnrelabel.ingest.download import download, verify_local
+from pnrelabel.ingest.remote import download as module
+from pnrelabel.ingest.remote import web
+from pnrelabel.ingest.remote.download import download, verify_local
 from pnrelabel.models.errors import InputError, PnrelabelError
 from tests.builders import OTHER, SMALL_MESH, citation, write
 from tests.nlm_server import NlmServer

@@ -3,8 +3,8 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from pnrelabel.models import packed
-from pnrelabel.models.embedding import Embedder
+from pnrelabel.models.encoder import packed
+from pnrelabel.models.screen.embedding import Embedder
 
 TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "marsh", "fever", "reed"]
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from pnrelabel import PnrelabelError
-from pnrelabel.models import device, packed
-from pnrelabel.models.batches import Batcher
-from pnrelabel.models.encoder import Encoder
+from pnrelabel.models.encoder import device, packed
+from pnrelabel.models.encoder.batches import Batcher
+from pnrelabel.models.encoder.encoder import Encoder
 
 CPU = torch.device("cpu")
 PAIRS = [("anemia", "iron " * n + "was low in children") for n in (0, 90, 3, 40)] + [("burns", "")]

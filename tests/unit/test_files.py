@@ -3,9 +3,9 @@ import zipfile
 
 import pytest
 
-from pnrelabel.ingest import files
-from pnrelabel.ingest.files import open_input, open_lines
-from pnrelabel.ingest.kinds import Wanted
+from pnrelabel.ingest.reading import files
+from pnrelabel.ingest.reading.files import open_input, open_lines
+from pnrelabel.ingest.reading.signatures import Wanted
 from pnrelabel.models.errors import InputError
 
 

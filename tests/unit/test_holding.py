@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.models.holding import Count, Limits, doubts
+from pnrelabel.models.quality.holding import Count, Limits, doubts
 
 LIMITS = Limits(f1_drop=0.02, jump_factor=3, jump_labels=100)
 

@@ -5,16 +5,16 @@ import zipfile
 import pytest
 
 from pnrelabel import InputError
+from pnrelabel.ingest.citations.formats import read_medline
 from pnrelabel.ingest.folders import files_of
-from pnrelabel.ingest.lists import read_list
-from pnrelabel.ingest.medline import read_medline
 from pnrelabel.ingest.mesh import read_mesh
-from pnrelabel.ingest.pairs import read_pairs
-from pnrelabel.ingest.predictions import read_predictions
 from pnrelabel.ingest.retrobm import read_documents
-from pnrelabel.ingest.reviews import read_decisions
-from pnrelabel.ingest.semmeddb import table_of
-from pnrelabel.ingest.umls import read_mrconso
+from pnrelabel.ingest.semmeddb.tables import table_of
+from pnrelabel.ingest.semmeddb.umls import read_mrconso
+from pnrelabel.ingest.sheets.lists import read_list
+from pnrelabel.ingest.sheets.pairs import read_pairs
+from pnrelabel.ingest.sheets.predictions import read_predictions
+from pnrelabel.ingest.sheets.reviews import read_decisions
 from tests.builders import write
 
 SHEETS = [read_list, read_predictions, read_pairs, read_decisions]

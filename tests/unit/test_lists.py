@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.ingest.lists import read_list
+from pnrelabel.ingest.sheets.lists import read_list
 from pnrelabel.models.errors import InputError
 
 NAME = "Zed Disease, Early Onset"

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pnrelabel.models import measures
-from pnrelabel.models.evaluation import Outcomes, evaluate
 from pnrelabel.models.label import Label
+from pnrelabel.models.quality import measures
+from pnrelabel.models.quality.evaluation import Outcomes, evaluate
 from tests.builders import concept
 
 

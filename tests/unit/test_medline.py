@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from pnrelabel import InputError
-from pnrelabel.ingest.citation import Book, Citation
-from pnrelabel.ingest.medline import read_medline
+from pnrelabel.ingest.citations.citation import Book, Citation
+from pnrelabel.ingest.citations.formats import read_medline
 from tests.builders import citation, deletion, medline_file, write
 
 

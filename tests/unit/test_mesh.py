@@ -5,10 +5,10 @@ import pytest
 
 from pnrelabel import InputError
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
-from pnrelabel.models.alo3 import first_substring
-from pnrelabel.models.concept_occurrence import Matcher
-from pnrelabel.models.lookup import Lookup
-from pnrelabel.models.vocabulary import Descriptor, Vocabulary
+from pnrelabel.models.mesh.lookup import Lookup
+from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
+from pnrelabel.models.weak.alo3 import first_substring
+from pnrelabel.models.weak.concept_occurrence import Matcher
 from tests.builders import SMALL_MESH, ZED, concept, descriptor, mesh_file, write
 
 

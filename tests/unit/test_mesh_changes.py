@@ -3,8 +3,8 @@ from dataclasses import astuple
 import pytest
 
 from pnrelabel.ingest.mesh import read_mesh
-from pnrelabel.models.mesh_changes import Change, changes
-from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.models.mesh.changes import Change, changes
+from pnrelabel.models.mesh.vocabulary import Vocabulary
 from tests.builders import SMALL_MESH, concept, descriptor
 
 FEVER = concept("M1", "Fever")

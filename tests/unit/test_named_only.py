@@ -1,8 +1,8 @@
 import pytest
 
 from pnrelabel.models.label import concept_label
-from pnrelabel.models.named_only import named_only
-from pnrelabel.models.vocabulary import Concept, Descriptor, Term, Vocabulary
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
+from pnrelabel.models.screen.named_only import named_only
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from pnrelabel.ingest import listing, web
-from pnrelabel.ingest import nlm as module
-from pnrelabel.ingest.listing import expand
-from pnrelabel.ingest.nlm import Offer, find_mesh, offer
-from pnrelabel.ingest.urls import is_url
+from pnrelabel.ingest.remote import listing, web
+from pnrelabel.ingest.remote import nlm as module
+from pnrelabel.ingest.remote.listing import expand
+from pnrelabel.ingest.remote.nlm import Offer, find_mesh, offer
+from pnrelabel.ingest.remote.urls import is_url
 from pnrelabel.models.errors import InputError
 from tests.builders import OTHER, SMALL_MESH, write
 from tests.nlm_server import NlmServer
@@ -175,5 +175,7 @@ def test_paths_are_not_urls():
 
 
 def test_importing_does_not_load_httpx():
-    code = "import sys, pnrelabel.ingest.nlm, pnrelabel.ingest.download; assert 'httpx' not in sys.modules"
+    code = (
+        "import sys, pnrelabel.ingest.remote.nlm, pnrelabel.ingest.remote.download; assert 'httpx' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

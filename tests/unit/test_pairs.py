@@ -1,7 +1,7 @@
 import pytest
 
 from pnrelabel import InputError
-from pnrelabel.ingest.pairs import read_pairs
+from pnrelabel.ingest.sheets.pairs import read_pairs
 from tests.builders import write
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from pnrelabel.models.precision import Tally, estimate
+from pnrelabel.models.quality.precision import Tally, estimate
 
 
 @pytest.mark.parametrize(("accepted", "reviewed"), [(0, 1), (1, 1), (0, 20), (15, 148), (45, 50), (50, 50)])

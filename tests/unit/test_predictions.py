@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.ingest.predictions import read_predictions
+from pnrelabel.ingest.sheets.predictions import read_predictions
 from pnrelabel.models.errors import InputError
 
 

@@ -5,9 +5,9 @@ import pytest
 import torch
 from transformers import AutoModel
 
+from pnrelabel.models.encoder.pretrained import load_pretrained
+from pnrelabel.models.encoder.scorer import Scorer
 from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.models.pretrained import load_pretrained
-from pnrelabel.models.scorer import Scorer
 
 
 class Touch:

@@ -1,7 +1,7 @@
 import pytest
 
 from pnrelabel import InputError
-from pnrelabel.ingest.reviews import read_decisions
+from pnrelabel.ingest.sheets.reviews import read_decisions
 from tests.builders import write
 
 

@@ -8,10 +8,10 @@ from torch.nn.attention.varlen import varlen_attn
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from pnrelabel.models import attention, device, int8, packed
-from pnrelabel.models.batches import Spans
+from pnrelabel.models.encoder import attention, device, int8, packed
+from pnrelabel.models.encoder.batches import Spans
+from pnrelabel.models.encoder.scorer import Scorer
 from pnrelabel.models.errors import UsageError
-from pnrelabel.models.scorer import Scorer
 
 CPU = torch.device("cpu")
 PAIRS = [("anemia", "iron " * n + "was low in children") for n in (0, 90, 3, 40, 3, 70)] + [("burns", "")]

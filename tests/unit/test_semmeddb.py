@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import entity_file
-from pnrelabel.ingest import mysql_table, semmeddb
-from pnrelabel.ingest.semmeddb import read_entities, read_sentences, table_of
-from pnrelabel.ingest.umls import read_mrconso
+from pnrelabel.ingest.semmeddb import mysql_table
+from pnrelabel.ingest.semmeddb import tables as semmeddb
+from pnrelabel.ingest.semmeddb.tables import read_entities, read_sentences, table_of
+from pnrelabel.ingest.semmeddb.umls import read_mrconso
 from pnrelabel.models.errors import InputError
 
 WANTED = np.array([1, 9000001, 9000002])

@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.models.sentences import holding, most_telling
+from pnrelabel.models.text.sentences import holding, most_telling
 
 TERMS = ["Early Onset Alzheimer Disease", "Presenile Alzheimer Dementia", "Alzheimer Disease"]
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pnrelabel.ingest.sheet import read_sheet
+from pnrelabel.ingest.sheets.sheet import read_sheet
 from pnrelabel.models.errors import InputError
 
 COLUMNS = {"label": ["label", "concept_name"], "text": ["text"], "note": ["note"]}

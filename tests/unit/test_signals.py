@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pnrelabel.models.article import Article
-from pnrelabel.models.bags import Reader
 from pnrelabel.models.label import concept_label, stand_in
-from pnrelabel.models.signals import BLOCK, NAMES, Profile, profiles, signals
-from pnrelabel.models.vocabulary import Concept, Descriptor, Term, Vocabulary
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
+from pnrelabel.models.screen.bags import Reader
+from pnrelabel.models.screen.signals import BLOCK, NAMES, Profile, profiles, signals
 
 
 def descriptor(ui, name, number):

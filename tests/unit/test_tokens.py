@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import BertTokenizer, RobertaTokenizer
 
-from pnrelabel.models.tokens import Tokeniser
+from pnrelabel.models.encoder.tokens import Tokeniser
 
 WORDS = ["iron", "low", "a", "irons", "low,a", "unknown" * 9, "[SEP]", "</s>", "é", "鉄", "\n", " " * 40, ""]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=30).map(" ".join)

@@ -5,11 +5,11 @@ import pytest
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 
-from pnrelabel.models import dbm
-from pnrelabel.models.encoder import Encoder
+from pnrelabel.models.encoder.encoder import Encoder
+from pnrelabel.models.encoder.relabeler import choose_thresholds
+from pnrelabel.models.encoder.training import Examples, fine_tune
 from pnrelabel.models.recipe import Schedule
-from pnrelabel.models.relabeler import choose_thresholds
-from pnrelabel.models.training import Examples, fine_tune
+from pnrelabel.models.weak import dbm
 
 TEXTS = [("anemia", f"{word} {other}") for word in ("iron", "sleep") for other in ("low", "high", "child", "pain")] * 32
 TARGETS = torch.tensor([[text.startswith("iron")] for _, text in TEXTS])

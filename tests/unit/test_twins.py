@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.models.twins import twins
+from pnrelabel.models.screen.twins import twins
 from tests.builders import concept, descriptor
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.ingest.umls import read_mrconso
+from pnrelabel.ingest.semmeddb.umls import read_mrconso
 from pnrelabel.models.errors import InputError
 
 

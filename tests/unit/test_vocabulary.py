@@ -1,8 +1,8 @@
 import pytest
 
 from pnrelabel import NotFoundError
-from pnrelabel.models.lookup import Lookup
-from pnrelabel.models.vocabulary import Vocabulary
+from pnrelabel.models.mesh.lookup import Lookup
+from pnrelabel.models.mesh.vocabulary import Vocabulary
 from tests.builders import FEVER, SMALL_MESH, concept, descriptor
 
 TREE = Vocabulary(

@@ -1,6 +1,6 @@
 import pytest
 
-from pnrelabel.models.words import Memo, chunk_memo, normal, words
+from pnrelabel.models.text.words import Memo, chunk_memo, normal, words
 
 
 def test_words_keep_their_case_and_their_place():

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 
 from pnrelabel import InputError
-from pnrelabel.ingest import xml
-from pnrelabel.ingest.medline import read_medline
+from pnrelabel.ingest.citations.formats import read_medline
+from pnrelabel.ingest.reading import xml
 from tests.builders import citation, medline_file, write
 
 

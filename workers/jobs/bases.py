@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pnrelabel.db import predictions
-from pnrelabel.models import alo3
+from pnrelabel.db.corpus import predictions
 from pnrelabel.models.label import Label
+from pnrelabel.models.weak import alo3
 from pnrelabel.workers.jobs.candidates import Candidates
 from pnrelabel.workers.request import Base
 from pnrelabel.workers.task import Task

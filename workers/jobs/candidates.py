@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.db import articles, citations, occurrences, predictions
+from pnrelabel.db.computed import occurrences
+from pnrelabel.db.corpus import articles, citations, predictions
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope, Target, dense_descendants, own_headings

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pnrelabel.db import folders, ledger, trained
+from pnrelabel.db.computed import folders, trained
+from pnrelabel.db.work import ledger
 from pnrelabel.workers.task import Task
 
 

@@ -4,10 +4,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from pnrelabel.db import articles, pools, trained
-from pnrelabel.models import dbm
-from pnrelabel.models.encoder import Encoder
+from pnrelabel.db.computed import trained
+from pnrelabel.db.corpus import articles
+from pnrelabel.db.labels import pools
+from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.label import Label
+from pnrelabel.models.weak import dbm
 from pnrelabel.workers.jobs.bases import Positives, Verdict, at_least_one_of_three
 from pnrelabel.workers.jobs.candidates import Candidates, candidate_headings, load_candidates
 from pnrelabel.workers.jobs.checkpoints import seed_training

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from pnrelabel.db import files
-from pnrelabel.ingest.download import download
-from pnrelabel.ingest.medline import file_number
-from pnrelabel.ingest.urls import anonymous
+from pnrelabel.db.corpus import files
+from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.remote.download import download
+from pnrelabel.ingest.remote.urls import anonymous
 from pnrelabel.models.errors import InputError
 from pnrelabel.workers.jobs.ingest import report
 from pnrelabel.workers.task import Task

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pnrelabel.db import evaluations, pools, trained
-from pnrelabel.models import evaluation
+from pnrelabel.db.computed import trained
+from pnrelabel.db.labels import evaluations, pools
+from pnrelabel.models.quality import evaluation
 from pnrelabel.workers.task import Task
 
 

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from pnrelabel.db import citations, files, headings, items, predictions, semmeddb, vocabularies
+from pnrelabel.db.corpus import citations, files, headings, predictions, semmeddb, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.ingest.citation import Book, Citation
-from pnrelabel.ingest.download import verify_local
-from pnrelabel.ingest.headings import Headings, has_named_headings
-from pnrelabel.ingest.medline import file_number, read_medline
+from pnrelabel.db.work import items
+from pnrelabel.ingest.citations.citation import Book, Citation
+from pnrelabel.ingest.citations.formats import file_number, read_medline
+from pnrelabel.ingest.citations.headings import Headings, has_named_headings
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
-from pnrelabel.ingest.predictions import read_predictions
+from pnrelabel.ingest.remote.download import verify_local
 from pnrelabel.ingest.retrobm import read_documents
-from pnrelabel.ingest.umls import read_mrconso
+from pnrelabel.ingest.semmeddb.umls import read_mrconso
+from pnrelabel.ingest.sheets.predictions import read_predictions
 from pnrelabel.models.errors import InputError, NotFoundError
 from pnrelabel.workers.task import Task
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pnrelabel.db import annotations, evaluations, pools, questions
-from pnrelabel.db.pools import Pool
-from pnrelabel.models.classifier import Floats
-from pnrelabel.models.signals import Profile
+from pnrelabel.db.labels import annotations, evaluations, pools, questions
+from pnrelabel.db.labels.pools import Pool
+from pnrelabel.models.screen.classifier import Floats
+from pnrelabel.models.screen.signals import Profile
 from pnrelabel.workers.jobs.bases import weak_labels
 from pnrelabel.workers.jobs.candidates import Candidates, load_candidates
 from pnrelabel.workers.jobs.model import load_model
 from pnrelabel.workers.jobs.rules import is_relabelled, twins_of
 from pnrelabel.workers.jobs.screen import Screen
+from pnrelabel.workers.runtime.tuning import one_blas_thread
 from pnrelabel.workers.task import Task
-from pnrelabel.workers.tuning import one_blas_thread
 
 
 class Piece(NamedTuple):

@@ -1,7 +1,8 @@
 """Passes over the corpus that every label shares: CO, and the size of each heading."""
 
-from pnrelabel.db import analyses, articles, citations, occurrences, semmeddb
-from pnrelabel.models.occurrences import Mentions, OccurrenceFinder
+from pnrelabel.db.computed import analyses, occurrences
+from pnrelabel.db.corpus import articles, citations, semmeddb
+from pnrelabel.models.weak.occurrences import Mentions, OccurrenceFinder
 from pnrelabel.workers.task import Task
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pnrelabel.db import analyses, trained
-from pnrelabel.models.decision import Decider
+from pnrelabel.db.computed import analyses, trained
 from pnrelabel.models.recipe import Training
+from pnrelabel.models.screen.decision import Decider
 from pnrelabel.workers.task import Task
 
 

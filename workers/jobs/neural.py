@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from pnrelabel.db import analyses, articles, embeddings
+from pnrelabel.db.computed import analyses, embeddings
+from pnrelabel.db.corpus import articles
 from pnrelabel.models.card import CARD_FILE, read_card
-from pnrelabel.models.device import pick_device
-from pnrelabel.models.embedding import Embedder
-from pnrelabel.models.encoder import Encoder
+from pnrelabel.models.encoder.device import pick_device
+from pnrelabel.models.encoder.encoder import Encoder
+from pnrelabel.models.encoder.scorer import Scorer
 from pnrelabel.models.recipe import Schedule
-from pnrelabel.models.scorer import Scorer
+from pnrelabel.models.screen.embedding import Embedder
 from pnrelabel.workers.settings import Settings
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task

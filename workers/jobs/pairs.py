@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from pnrelabel.db import articles, datasets
+from pnrelabel.db.computed import datasets
+from pnrelabel.db.corpus import articles
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Target, dataset_scope, with_gold_for
-from pnrelabel.models.dataset import LabelPairs
+from pnrelabel.models.dataset.selection import LabelPairs
 from pnrelabel.models.label import Label
-from pnrelabel.models.signals import SAMPLE_SIZE
+from pnrelabel.models.screen.signals import SAMPLE_SIZE
 from pnrelabel.workers.jobs.candidates import candidate_headings, load_candidates
 from pnrelabel.workers.jobs.screen import Screen
+from pnrelabel.workers.runtime.tuning import one_blas_thread
 from pnrelabel.workers.task import Task
-from pnrelabel.workers.tuning import one_blas_thread
 
 
 @one_blas_thread()

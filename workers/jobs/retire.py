@@ -1,7 +1,7 @@
 """Remove the citations that a complete new baseline no longer has. NLM sends no deletion for them."""
 
-from pnrelabel.db import citations, files
-from pnrelabel.ingest.citation import Citation
+from pnrelabel.db.corpus import citations, files
+from pnrelabel.ingest.citations.citation import Citation
 from pnrelabel.workers.task import Task
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from pnrelabel.models.label import Label
-from pnrelabel.models.named_only import named_only
-from pnrelabel.models.twins import twins
-from pnrelabel.models.words import Memo
+from pnrelabel.models.screen.named_only import named_only
+from pnrelabel.models.screen.twins import twins
+from pnrelabel.models.text.words import Memo
 from pnrelabel.workers.task import Task
 
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pnrelabel.db import annotations, articles, evaluations, pools, questions, scores
+from pnrelabel.db.computed import scores
+from pnrelabel.db.corpus import articles
+from pnrelabel.db.labels import annotations, evaluations, pools, questions
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.decision import THRESHOLDS
+from pnrelabel.models.screen.decision import THRESHOLDS
 from pnrelabel.workers.jobs.model import load_model
 from pnrelabel.workers.jobs.rules import twins_of
 from pnrelabel.workers.task import Task

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.db import embeddings
-from pnrelabel.models import signals
-from pnrelabel.models.bags import Reader
-from pnrelabel.models.classifier import Floats
+from pnrelabel.db.computed import embeddings
 from pnrelabel.models.label import Label
+from pnrelabel.models.screen import signals
+from pnrelabel.models.screen.bags import Reader
+from pnrelabel.models.screen.classifier import Floats
 from pnrelabel.workers.jobs.candidates import Candidates
 from pnrelabel.workers.task import Task
 

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from pnrelabel.db import files, ledger, semmeddb
+from pnrelabel.db.corpus import files, semmeddb
 from pnrelabel.db.sql import Connection
-from pnrelabel.ingest.semmeddb import EntityBatch, SentenceBatch, read_entities, read_sentences, table_of
+from pnrelabel.db.work import ledger
+from pnrelabel.ingest.semmeddb.tables import EntityBatch, SentenceBatch, read_entities, read_sentences, table_of
 from pnrelabel.models.errors import InputError
 from pnrelabel.workers.jobs.ingest import register, report
 from pnrelabel.workers.task import Task

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pnrelabel.db import articles, ledger, occurrences, pools
-from pnrelabel.db.pools import Pool
+from pnrelabel.db.computed import occurrences
+from pnrelabel.db.corpus import articles
+from pnrelabel.db.labels import pools
+from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.sql import Connection, Numbers
-from pnrelabel.models.signals import SAMPLE_SIZE
+from pnrelabel.db.work import ledger
+from pnrelabel.models.screen.signals import SAMPLE_SIZE
 from pnrelabel.workers.jobs.candidates import arrivals, candidate_headings, count_candidates
 from pnrelabel.workers.jobs.rules import is_relabelled
 from pnrelabel.workers.packing import pack

@@ -4,15 +4,16 @@ import shutil
 from collections.abc import Collection
 from typing import get_args
 
-from pnrelabel.db import articles, datasets, folders, trained
-from pnrelabel.models import signals
+from pnrelabel.db.computed import datasets, folders, trained
+from pnrelabel.db.corpus import articles
 from pnrelabel.models.card import Card
-from pnrelabel.models.dataset import LabelPairs, Role
-from pnrelabel.models.decision import Decider
-from pnrelabel.models.device import pick_device
+from pnrelabel.models.dataset.selection import LabelPairs, Role
+from pnrelabel.models.encoder.device import pick_device
+from pnrelabel.models.encoder.relabeler import Learner
+from pnrelabel.models.encoder.scorer import Scorer
 from pnrelabel.models.recipe import Decision
-from pnrelabel.models.relabeler import Learner
-from pnrelabel.models.scorer import Scorer
+from pnrelabel.models.screen import signals
+from pnrelabel.models.screen.decision import Decider
 from pnrelabel.workers.jobs.checkpoints import seed_training
 from pnrelabel.workers.jobs.neural import load_encoder
 from pnrelabel.workers.task import Task

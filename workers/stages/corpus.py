@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from pnrelabel.db import analyses, citations, embeddings, files, ledger, runs, vocabularies
+from pnrelabel.db.computed import analyses, embeddings
+from pnrelabel.db.corpus import citations, files, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.models import concept_occurrence
+from pnrelabel.db.work import ledger, runs
+from pnrelabel.models.weak import concept_occurrence
 from pnrelabel.workers.task import Task
 
 MOST_HEADINGS = 2000  # beyond this, nearly every article has one of them

@@ -4,13 +4,15 @@ from collections import Counter
 from dataclasses import asdict
 from typing import get_args
 
-from pnrelabel.db import articles, datasets, ledger, occurrences
+from pnrelabel.db.computed import datasets, occurrences
+from pnrelabel.db.corpus import articles
 from pnrelabel.db.sql import Connection
-from pnrelabel.models import signals
+from pnrelabel.db.work import ledger
 from pnrelabel.models.candidates import dataset_scope, stand_in_hosts
-from pnrelabel.models.dataset import Role, Tally, assign_roles, by_category, select_labels, split
+from pnrelabel.models.dataset.selection import Role, Tally, assign_roles, by_category, select_labels, split
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.models.label import stand_in
+from pnrelabel.models.screen import signals
 from pnrelabel.workers.jobs.candidates import heading_counts
 from pnrelabel.workers.packing import pack
 from pnrelabel.workers.request import fingerprint

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pnrelabel.db import ledger, pools, trained
+from pnrelabel.db.computed import trained
+from pnrelabel.db.labels import pools
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import ledger
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers.request import Voters, fingerprint
 from pnrelabel.workers.task import Task

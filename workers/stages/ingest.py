@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from pnrelabel.db import citations, files, items, ledger
+from pnrelabel.db.corpus import citations, files
 from pnrelabel.db.sql import Connection
-from pnrelabel.ingest.medline import file_number
+from pnrelabel.db.work import items, ledger
+from pnrelabel.ingest.citations.formats import file_number
 from pnrelabel.workers.request import Source, SourceKind
 from pnrelabel.workers.task import Task
 

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pnrelabel.db import files, ledger, occurrences, pools, questions, trained
+from pnrelabel.db.computed import occurrences, trained
+from pnrelabel.db.corpus import files
+from pnrelabel.db.labels import pools, questions
 from pnrelabel.db.sql import Connection
-from pnrelabel.models import signals
+from pnrelabel.db.work import ledger
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
+from pnrelabel.models.screen import signals
 from pnrelabel.workers.jobs.candidates import arrivals, heading_counts
 from pnrelabel.workers.packing import pack
 from pnrelabel.workers.stages import corpus

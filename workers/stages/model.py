@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from pnrelabel.db import articles, ledger, runs, trained
+from pnrelabel.db.computed import trained
+from pnrelabel.db.corpus import articles
 from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import ledger, runs
 from pnrelabel.models.candidates import dataset_scope, outgrown
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.task import Task

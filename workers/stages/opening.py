@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import cache
 
-from pnrelabel.db import files, pools, trained
+from pnrelabel.db.computed import trained
+from pnrelabel.db.corpus import files
+from pnrelabel.db.labels import pools
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Target, outgrown, own_headings
 from pnrelabel.workers.jobs.candidates import heading_counts

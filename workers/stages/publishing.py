@@ -1,8 +1,10 @@
 """Make a run's labels visible, unless the scheduler started it and they look wrong."""
 
-from pnrelabel.db import evaluations, pools, predictions, published, runs
+from pnrelabel.db.corpus import predictions
+from pnrelabel.db.labels import evaluations, pools, published
 from pnrelabel.db.sql import Connection
-from pnrelabel.models import holding
+from pnrelabel.db.work import runs
+from pnrelabel.models.quality import holding
 from pnrelabel.workers.jobs.candidates import heading_counts
 from pnrelabel.workers.task import Task
 

@@ -2,13 +2,15 @@
 
 from dataclasses import asdict
 
-from pnrelabel.db import articles, occurrences, published, trained, vocabularies
+from pnrelabel.db.computed import occurrences, trained
+from pnrelabel.db.corpus import articles, vocabularies
+from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Scope, Target, dataset_scope, stand_in_hosts, with_gold_for
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.label import Label, concept_label, stand_in
-from pnrelabel.models.retrospective import promoted_targets, split_at
-from pnrelabel.models.vocabulary import Concept
+from pnrelabel.models.mesh.vocabulary import Concept
+from pnrelabel.models.quality.retrospective import promoted_targets, split_at
 from pnrelabel.workers.request import UseCase
 from pnrelabel.workers.stages.entries import resolve
 from pnrelabel.workers.stages.opening import open_pools

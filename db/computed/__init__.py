@@ -1,0 +1,1 @@
+"""Results that are computed once and kept for later runs, models included."""

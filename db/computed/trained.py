@@ -1,0 +1,86 @@
+"""Trained weights: finished models, and the single seeds from which they are chosen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pnrelabel.db.computed import folders
+from pnrelabel.db.sql import Connection, Jsonb, execute, lock, value
+from pnrelabel.models.card import Card
+from pnrelabel.models.errors import NotFoundError, UsageError
+
+MODEL = "SELECT name, folder, card FROM models"
+NAME_TAKEN = "another model is named {!r}; choose a different --name"
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    name: str
+    folder: str
+    card: Card
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    folder: str
+    summary: dict[str, Any]
+
+
+def models(db: Connection, where: str = "true", **parameters: object) -> list[Model]:
+    """The newest first."""
+    rows = execute(db, f"{MODEL} WHERE {where} ORDER BY created_at DESC", **parameters)
+    return [Model(name, folder, Card.model_validate(card)) for name, folder, card in rows]
+
+
+def model(db: Connection, name: str | None = None, recipe: str | None = None) -> Model:
+    """By name, or else the newest of a recipe, or else the newest."""
+    if name:
+        found = models(db, "name = :name", name=name)
+        missing = f"there is no model {name!r}; `pnrelabel models list` shows them"
+    else:
+        found = models(db, "card->'recipe'->>'name' LIKE :recipe", recipe=recipe or "%")
+        missing = f"there is no {f'{recipe} ' if recipe else ''}model yet; run `pnrelabel train` first"
+    if not found:
+        raise NotFoundError(missing)
+    return found[0]
+
+
+def with_fingerprint(db: Connection, fingerprint: str) -> Model | None:
+    return next(iter(models(db, "fingerprint = :fingerprint", fingerprint=fingerprint)), None)
+
+
+def check_name(db: Connection, name: str, fingerprint: str) -> None:
+    query = "SELECT EXISTS (SELECT FROM models WHERE name = :name AND fingerprint <> :fingerprint)"
+    if value(db, query, name=name, fingerprint=fingerprint):
+        raise UsageError(NAME_TAKEN.format(name))
+
+
+def save_model(db: Connection, saved: Model) -> None:
+    """Saving a model again only makes it the newest."""
+    lock(db, "models")
+    if models(db, "name = :name AND folder <> :folder", name=saved.name, folder=saved.folder):
+        raise UsageError(NAME_TAKEN.format(saved.name))
+    execute(
+        db,
+        """INSERT INTO models (name, fingerprint, folder, card) VALUES (:name, :fingerprint, :folder, :card)
+           ON CONFLICT (name) DO UPDATE SET created_at = now()""",
+        name=saved.name,
+        fingerprint=saved.card.fingerprint,
+        folder=saved.folder,
+        card=Jsonb(saved.card.model_dump(mode="json")),
+    )
+
+
+def seed(db: Connection, fingerprint: str) -> Seed | None:
+    row = execute(db, "SELECT folder, summary FROM trained WHERE fingerprint = :f", f=fingerprint).first()
+    return Seed(*row) if row else None
+
+
+def save_seed(db: Connection, fingerprint: str, saved: Seed) -> None:
+    query = "INSERT INTO trained VALUES (:fingerprint, :folder, :summary) ON CONFLICT DO NOTHING"
+    execute(db, query, fingerprint=fingerprint, folder=saved.folder, summary=Jsonb(saved.summary))
+
+
+def delete_seed(db: Connection, fingerprint: str) -> None:
+    folder = value(db, "DELETE FROM trained WHERE fingerprint = :f RETURNING folder", f=fingerprint)
+    if folder and not value(db, "SELECT EXISTS (SELECT FROM trained WHERE folder = :folder)", folder=folder):
+        folders.delete(db, folder)

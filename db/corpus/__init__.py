@@ -1,0 +1,1 @@
+"""What was loaded from files: MeSH, citations, SemMedDB and users' predictions."""

@@ -1,0 +1,90 @@
+"""MeSH years, side by side."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from pnrelabel.db.sql import Connection, copy, execute, mapping
+from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
+
+DESCRIPTOR = {"vocabulary_id": "int4", "ui": "text", "name": "text", "tree_numbers": "text[]", "established": "int2"}
+CONCEPT = {
+    "vocabulary_id": "int4",
+    "descriptor_ui": "text",
+    "ui": "text",
+    "name": "text",
+    "preferred": "bool",
+    "relation": "text",
+    "scope_note": "text",
+    "terms": "jsonb",
+}
+
+
+def save(db: Connection, file_id: int, year: int, descriptors: Sequence[Descriptor]) -> None:
+    execute(db, "INSERT INTO vocabularies (id, year) VALUES (:id, :year)", id=file_id, year=year)
+    rows = ((file_id, d.ui, d.name, list(d.tree_numbers), d.established) for d in descriptors)
+    copy(db, "descriptors", DESCRIPTOR, rows)
+    concepts = (
+        (file_id, d.ui, c.ui, c.name, c.preferred, c.relation, c.scope_note, _terms(c))
+        for d in descriptors
+        for c in d.concepts
+    )
+    copy(db, "concepts", CONCEPT, concepts)
+
+
+def _terms(concept: Concept) -> list[tuple[str, str | None, bool]]:
+    return [(term.text, term.tag, term.permuted) for term in concept.terms]
+
+
+def load(db: Connection, vocabulary_id: int) -> Vocabulary:
+    concepts = defaultdict(list)
+    for holder, concept in _concepts(db, "vocabulary_id = :id ORDER BY preferred DESC, ui", id=vocabulary_id):
+        concepts[holder].append(concept)
+    query = "SELECT ui, name, tree_numbers, established FROM descriptors WHERE vocabulary_id = :id ORDER BY ui"
+    return Vocabulary(
+        Descriptor(ui, name, tuple(concepts[ui]), tuple(numbers), established)
+        for ui, name, numbers, established in execute(db, query, id=vocabulary_id)
+    )
+
+
+def concepts_of(db: Connection, vocabulary_id: int, descriptor_uis: Collection[str]) -> list[Concept]:
+    where = "vocabulary_id = :id AND descriptor_ui = ANY(:uis) ORDER BY descriptor_ui, name"
+    return [concept for _, concept in _concepts(db, where, id=vocabulary_id, uis=list(descriptor_uis))]
+
+
+def _concepts(db: Connection, where: str, **parameters: object) -> Iterator[tuple[str, Concept]]:
+    """Each after its descriptor's id."""
+    query = f"SELECT descriptor_ui, ui, name, preferred, relation, scope_note, terms FROM concepts WHERE {where}"
+    for holder, ui, name, preferred, relation, note, terms in execute(db, query, **parameters):
+        yield holder, Concept(ui, name, preferred, tuple(Term(*term) for term in terms), relation, note)
+
+
+def by_year(db: Connection) -> dict[int, int]:
+    """Year -> vocabulary id. NLM republishes a year's file, and the one loaded last counts."""
+    return mapping(db, "SELECT year, max(id) FROM vocabularies GROUP BY 1 ORDER BY 1")
+
+
+def choose(db: Connection, year: int | None = None) -> tuple[int, int]:
+    """The year and id of a vocabulary: by default the newest."""
+    years = by_year(db)
+    if not years:
+        raise NotFoundError("no MeSH is loaded; run `pnrelabel ingest mesh descYYYY.xml`")
+    year = year or max(years)
+    if year not in years:
+        raise NotFoundError(f"MeSH {year} is not loaded; the store has {', '.join(map(str, years))}")
+    return year, years[year]
+
+
+def descriptor_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
+    return _newest_names(db, "descriptors", uis)
+
+
+def concept_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
+    return _newest_names(db, "concepts", uis)
+
+
+def _newest_names(db: Connection, table: str, uis: Collection[str]) -> dict[str, str]:
+    """From the newest year that has each."""
+    query = f"""SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN {table} ON vocabulary_id = id
+                WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, id DESC"""
+    return mapping(db, query, uis=list(uis))

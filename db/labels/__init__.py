@@ -1,0 +1,1 @@
+"""Labels, from the pools that collect them to what users see."""

@@ -1,0 +1,1 @@
+"""Runs and their items, and the processes that work on them."""

@@ -1,0 +1,83 @@
+"""What an operator watches. Each query reads only unfinished runs or a few rows, since it runs at every scrape."""
+
+from typing import Any
+
+from pnrelabel.db.labels import published
+from pnrelabel.db.sql import Connection, execute, mapping, records, value
+from pnrelabel.db.work.items import SHARE_DONE
+
+
+def limit_time(db: Connection, seconds: float) -> None:
+    execute(db, "SELECT set_config('statement_timeout', :ms, true)", ms=str(round(seconds * 1000)))
+
+
+def item(db: Connection, item_id: int) -> Any:
+    query = """SELECT run_id, kind, key, state, lease, attempts, error,
+                      state IN ('pending', 'failed') AND error IS NOT NULL AS failed
+               FROM items WHERE id = :id"""
+    return execute(db, query, id=item_id).first()
+
+
+def open_items(db: Connection) -> list[dict[str, Any]]:
+    """The items of unfinished runs, by kind, queue and state. `work` counts a running item by its share."""
+    return records(
+        db,
+        f"""SELECT kind, queue, state, count(*) AS items, extract(epoch FROM now() - min(created_at))::float AS age,
+                  sum({SHARE_DONE}) AS work
+           FROM items WHERE run_id = ANY(ARRAY(SELECT id FROM runs WHERE state = 'running'))
+           GROUP BY kind, queue, state""",
+    )
+
+
+def running_runs(db: Connection) -> int:
+    return int(value(db, "SELECT count(*) FROM runs WHERE state = 'running'"))
+
+
+def failed_items(db: Connection) -> dict[str, int]:
+    """By queue, those that nobody has dealt with.
+
+    Starting another run of the same kind deals with a failed one. A run that was started by hand may never be
+    followed by one, so it counts for a day.
+    """
+    return mapping(
+        db,
+        """SELECT queue, count(*) FROM items WHERE state = 'failed' AND run_id = ANY(ARRAY(
+               SELECT id FROM runs WHERE state = 'running' OR (
+                   state = 'failed' AND (version IS NOT NULL OR finished_at > now() - interval '1 day')
+                   AND id IN (SELECT max(id) FROM runs GROUP BY kind, version IS NULL))))
+           GROUP BY queue""",
+    )
+
+
+def held_runs(db: Connection) -> int:
+    """Those that the scheduler has held back since the published one. A rollback is the operator's own doing."""
+    query = "SELECT count(*) FROM runs WHERE state = 'held' AND facts->'held' <> '[]' AND id > :published"
+    return int(value(db, query, published=published.latest(db) or 0))
+
+
+def last_poll(db: Connection) -> Any:
+    """Of any source, so that one which is no longer used raises no alarm."""
+    query = """SELECT source, every_seconds, error, extract(epoch FROM now() - polled_at)::float AS age
+               FROM polls ORDER BY polled_at DESC LIMIT 1"""
+    return execute(db, query).first()
+
+
+def last_published(db: Connection) -> Any:
+    """`accepted` says that it was held back, and that somebody has published it all the same."""
+    query = """SELECT id, extract(epoch FROM now() - published_at)::float AS age,
+                      coalesce(facts->'held' <> '[]', false) AS accepted
+               FROM runs WHERE id = :id"""
+    return execute(db, query, id=published.latest(db)).first()
+
+
+def latest_measures(db: Connection) -> list[dict[str, Any]]:
+    return value(db, "SELECT result->'methods' FROM evaluations ORDER BY run_id DESC LIMIT 1") or []
+
+
+def published_measures(db: Connection) -> dict[int, list[dict[str, Any]]]:
+    """Of the last two published runs that were measured, the later first."""
+    query = """SELECT run_id, (SELECT result->'methods' FROM evaluations WHERE run_id = last.run_id) FROM (
+                   SELECT run_id, published_at FROM evaluations JOIN runs ON id = run_id
+                   WHERE published_at IS NOT NULL ORDER BY published_at DESC LIMIT 2) last
+               ORDER BY published_at DESC"""
+    return mapping(db, query)

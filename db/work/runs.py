@@ -1,0 +1,141 @@
+"""Runs: what was asked for, what its stages have found, and how it ended."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pnrelabel.db.sql import Connection, Jsonb, execute, lock, records, value
+from pnrelabel.db.work import ledger
+from pnrelabel.models.errors import NotFoundError, UsageError
+
+State = Literal["running", "done", "held", "failed", "cancelled"]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    kind: str
+    key: str
+    request: dict[str, Any]
+    facts: dict[str, Any]
+    stage: int
+    state: State
+    error: str | None
+    version: str | None
+    has_labels: bool
+    published: bool
+
+
+def find(db: Connection, where: str, **parameters: object) -> Run | None:
+    """The newest run that meets the condition."""
+    columns = "id, kind, key, request, facts, stage, state, error, version, whole IS NOT NULL, published_at IS NOT NULL"
+    row = execute(db, f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT 1", **parameters).first()
+    return Run(*row) if row else None
+
+
+def get(db: Connection, run_id: int) -> Run:
+    if run := find(db, "id = :id", id=run_id):
+        return run
+    raise NotFoundError(f"there is no run {run_id}")
+
+
+def with_labels(db: Connection, run_id: int) -> Run:
+    if (run := get(db, run_id)).has_labels:
+        return run
+    raise UsageError(f"run {run_id} ({run.kind}, {run.state}) has no labels")
+
+
+def running(db: Connection, key: str) -> Run | None:
+    """The unfinished run for this request. Until the commit, nobody else can start one."""
+    lock(db, f"run {key}")
+    return find(db, "key = :key AND state = 'running'", key=key)
+
+
+def scheduled(db: Connection, version: str) -> Run | None:
+    """The scheduler's unfinished run, or else that of this version. Until the commit, nobody else can start one."""
+    lock(db, "schedule")
+    return find(db, "version IS NOT NULL AND state = 'running'") or find(db, "version = :version", version=version)
+
+
+def last_training(db: Connection, recipe: Mapping[str, Any], matching: str) -> Run | None:
+    """The last `run` that trained a model with these settings and this CO."""
+    same = (
+        "(request->'recipe') - ARRAY['name', 'decision', 'retro', 'dbm'] = :recipe AND facts->>'matching' = :matching"
+    )
+    trained = "kind = 'run' AND facts->>'model' IS NOT NULL AND facts->'dataset' <> '{}'"
+    return find(db, f"{trained} AND {same}", recipe=Jsonb(recipe), matching=matching)
+
+
+def start(db: Connection, kind: str, key: str, request: Mapping[str, Any], version: str | None = None) -> int:
+    query = "INSERT INTO runs (kind, key, request, version) VALUES (:kind, :key, :request, :version) RETURNING id"
+    run_id = int(value(db, query, kind=kind, key=key, request=Jsonb(request), version=version))
+    ledger.add(db, run_id, [ledger.Work(ledger.PLAN, "first")])
+    return run_id
+
+
+def rehearse(db: Connection, kind: str, request: Mapping[str, Any]) -> Run:
+    """A run for a transaction that will be rolled back. It uses up no number."""
+    query = "INSERT INTO runs (id, kind, key, request) VALUES (0, :kind, '', :request)"
+    execute(db, query, kind=kind, request=Jsonb(request))
+    return get(db, 0)
+
+
+def state(db: Connection, run_id: int) -> State:
+    found: State | None = value(db, "SELECT state FROM runs WHERE id = :id", id=run_id)
+    return found or get(db, run_id).state
+
+
+def stage(db: Connection, run_id: int) -> int:
+    return int(value(db, "SELECT stage FROM runs WHERE id = :id", id=run_id))
+
+
+def advance(db: Connection, run_id: int, stage: int, facts: Mapping[str, Any]) -> None:
+    query = "UPDATE runs SET stage = :stage, facts = :facts WHERE id = :id"
+    execute(db, query, id=run_id, stage=stage, facts=Jsonb(facts))
+
+
+def note_files(db: Connection, run_id: int, file_ids: list[int]) -> None:
+    execute(db, "UPDATE runs SET file_ids = CAST(:ids AS int[]) WHERE id = :id", id=run_id, ids=file_ids)
+
+
+def note_labels(db: Connection, run_id: int, whole: bool) -> None:
+    execute(db, "UPDATE runs SET whole = :whole WHERE id = :id", id=run_id, whole=whole)
+
+
+def end(db: Connection, run_id: int, state: State, why: str | None = None, was: State = "running") -> bool:
+    query = """UPDATE runs SET state = :state, error = :why, finished_at = coalesce(finished_at, now())
+               WHERE id = :id AND state = :was"""
+    return bool(execute(db, query, id=run_id, state=state, why=why, was=was).rowcount)
+
+
+def cancel(db: Connection, run_id: int, why: str) -> bool:
+    """False if it had ended. Whoever holds one of its items can no longer commit it."""
+    if cancelled := end(db, run_id, "cancelled", why):
+        ledger.cancel(db, run_id)
+    return cancelled
+
+
+def retry(db: Connection, run: Run) -> None:
+    """Go on from where it failed or was cancelled. What is done stays done."""
+    if twin := running(db, run.key):
+        raise UsageError(f"run {twin.id} is already doing the same")
+    query = """UPDATE runs SET state = 'running', error = NULL, finished_at = NULL
+               WHERE id = :id AND state IN ('failed', 'cancelled')"""
+    if not execute(db, query, id=run.id).rowcount:
+        raise UsageError(f"run {run.id} is {state(db, run.id)}; only a failed or cancelled run can be retried")
+    ledger.reopen(db, run.id)
+
+
+def recent(db: Connection, limit: int) -> list[dict[str, Any]]:
+    """Every unfinished run, and the latest ones."""
+    return records(
+        db,
+        """SELECT id, kind, state, error, version IS NOT NULL AS scheduled,
+                  EXISTS (SELECT FROM published WHERE run_id = id) AS published,
+                  nullif((facts->>'mesh_year')::int, 0) AS mesh_year, facts->>'model' AS model,
+                  to_json(date_trunc('second', started_at)) AS started_at,
+                  round(extract(epoch FROM coalesce(finished_at, now()) - started_at))::int AS seconds
+           FROM runs WHERE state = 'running' OR id IN (SELECT id FROM runs ORDER BY id DESC LIMIT :limit)
+           ORDER BY id DESC""",
+        limit=limit,
+    )

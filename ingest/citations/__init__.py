@@ -1,0 +1,1 @@
+"""Citations, in each of their formats. `formats` has the table of them."""

@@ -1,0 +1,49 @@
+"""A citation as it is stored, and the rules that all its formats share."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+from pnrelabel.ingest.reading.signatures import BIOASQ, OTHER_JSON, OTHER_XML, PUBMED_TEXT, PUBMED_XML, Wanted
+
+CITATIONS = Wanted(
+    "citations (PubMed XML, BioASQ JSON, or a search saved with the format 'PubMed')",
+    (PUBMED_XML, OTHER_XML, PUBMED_TEXT, BIOASQ, OTHER_JSON),
+    (".xml", ".nbib", ".json"),
+)
+DESCRIPTOR_UI = re.compile(r"D[0-9]{6,9}")
+YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
+PLACEHOLDER_TITLE = re.compile(r"\[?not available\.?\]?\.?", re.IGNORECASE)
+
+
+class Citation(NamedTuple):
+    pmid: int
+    version: int
+    deleted: bool = False
+    title: str = ""
+    abstract: str = ""
+    journal: str = ""
+    year: int | None = None
+    completed: date | None = None
+    automated: bool = False  # indexed by NLM's algorithm with no human check, so not gold
+    headings: tuple[str, ...] = ()  # descriptor UIs; as read, names where the file has no UIs
+
+
+class Book(NamedTuple):
+    """A book record. It has no headings, so it is counted and skipped."""
+
+
+def real_title(title: str) -> str:
+    return "" if PLACEHOLDER_TITLE.fullmatch(title) else title
+
+
+def first_year(published: str) -> int | None:
+    year = YEAR.search(published)
+    return int(year[0]) if year else None
+
+
+def completion_date(year: str, month: str, day: str) -> date:
+    try:
+        return date(int(year), int(month or 1), int(day or 1))
+    except (ValueError, OverflowError):
+        raise ValueError(f"the completion date {year[:9]}-{month[:9]}-{day[:9]} is not a date") from None

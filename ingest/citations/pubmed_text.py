@@ -1,0 +1,83 @@
+"""Read the tagged text that PubMed's Save and Cite buttons write (.txt and .nbib), and efetch's `medline` type."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pnrelabel.ingest.citations.citation import CITATIONS, Book, Citation, completion_date, first_year, real_title
+from pnrelabel.ingest.reading.files import open_lines
+from pnrelabel.ingest.reading.pmids import plain_pmid
+from pnrelabel.models.errors import InputError
+
+MAX_LINE = 1 << 20
+MAX_RECORD = 32 << 20
+TAGGED = re.compile(r"([A-Z][A-Z0-9]{1,3}) {0,2}-(?:\s|$)")
+ONCE = ("TI", "JID", "DCOM", "SO")  # a second one means that two records have run together
+
+Fields = dict[str, list[list[str]]]  # tag -> each of its values -> the lines of that value
+
+
+def read_pubmed_text(path: Path) -> Iterator[Citation | Book]:
+    """The format has no end mark, but PubMed ends every article with its SO field."""
+    ended = unended = last_unended = 0
+    for line, fields in _records(path):
+        try:
+            record = Book() if "BTI" in fields else _citation(fields)
+        except ValueError as error:
+            raise InputError(path, f"the record at line {line}: {error}") from None
+        last_unended = line if isinstance(record, Citation) and "SO" not in fields else 0
+        ended += "SO" in fields
+        unended += bool(last_unended)
+        yield record
+    if last_unended and ended and unended == 1:
+        raise InputError(path, f"the last record, at line {last_unended}, has no SO field, so the file is cut short")
+
+
+def _records(path: Path) -> Iterator[tuple[int, Fields]]:
+    fields: Fields = {}
+    value: list[str] = []
+    first = size = 0
+    with open_lines(path, CITATIONS, MAX_LINE) as lines:
+        for number, raw in enumerate(lines, 1):
+            line = raw.removeprefix("\ufeff")  # joined files have one each
+            if tagged := TAGGED.match(line):
+                if tagged[1] == "PMID":
+                    if fields:
+                        yield first, fields
+                    fields, first, size = {}, number, 0
+                value = [line[tagged.end() :]]
+                fields.setdefault(tagged[1], []).append(value)
+            elif fields and line.startswith((" ", "\t")):
+                value.append(line)
+            elif line.strip():
+                raise InputError(path, f"line {number} is not a tagged field or an indented line: {line[:40]!r}")
+            if (size := size + len(line)) > MAX_RECORD:
+                raise InputError(path, f"the record at line {first} is larger than the limit of {MAX_RECORD >> 20} MB")
+    yield first, fields
+
+
+def _citation(fields: Fields) -> Citation:
+    def values(tag: str) -> list[str]:
+        return [" ".join(" ".join(lines).split()) for lines in fields.get(tag, ())]
+
+    def value(tag: str) -> str:
+        return " ".join(filter(None, values(tag)))
+
+    for tag in ONCE:
+        if len(fields.get(tag, ())) > 1:
+            raise ValueError(f"it has two {tag} fields, so a PMID line is missing")
+    languages = iter(values("OABL"))
+    english = [other for other in values("OAB") if next(languages, "eng") == "eng"]
+    completed = value("DCOM")
+    # A heading is written *Name/qualifier/*qualifier, where a star marks a major topic.
+    names = (heading.partition("/")[0].strip("* ") for heading in values("MH"))
+    return Citation(
+        plain_pmid(value("PMID")),
+        version=1,
+        title=real_title(value("TI")) or real_title(value("TT")),
+        abstract=value("AB") or next(iter(english), ""),
+        journal=value("JID"),
+        year=first_year(value("DP")),
+        completed=completion_date(completed[:4], completed[4:6], completed[6:]) if completed else None,
+        headings=tuple(dict.fromkeys(filter(None, names))),
+    )

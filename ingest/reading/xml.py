@@ -1,0 +1,152 @@
+"""Stream the records of an XML file in flat memory.
+
+The file is cut after whole records, and each piece is parsed as a document of its own. That is faster than lxml's
+event parsers, which take the GIL for every element, and it lets us leave out the large elements that nothing reads.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple, TypeVar, cast
+
+from lxml import etree
+
+from pnrelabel.ingest.reading.files import open_input, read_head
+from pnrelabel.ingest.reading.signatures import Wanted, wrong_kind
+from pnrelabel.models.errors import InputError
+
+PIECE_BYTES = 1 << 16  # small enough for its tree to stay in the processor's cache
+MAX_RECORD_BYTES = 32 << 20
+# A group matches where the comment or CDATA section is still open at the end.
+LITERAL = re.compile(rb"<!(?:--.*?(?:-->|(\Z))|\[CDATA\[.*?(?:\]\]>|(\Z)))", re.DOTALL)
+POSITION = re.compile(r",? line [0-9]+(?:, column [0-9]+)?|,? (?:use|try) XML_PARSE_HUGE(?: option)?\s*")
+
+Element = etree._Element
+T = TypeVar("T")
+
+
+class Format(NamedTuple):
+    wanted: Wanted
+    roots: Mapping[str, Sequence[str]]  # each allowed root -> the names of its records, the commonest first
+    unread: Sequence[str]  # elements that need not be built
+    landmark: str  # an element that every record has, and that is in none of those
+
+
+class _LineError(Exception):
+    """Its arguments are the line within a piece, and the cause."""
+
+
+def records(path: Path, form: Format, convert: Callable[[Element], Iterable[T]]) -> Iterator[T]:
+    """What `convert` makes of each child of the root. It may raise ValueError."""
+    root, opening = _opening(path, form.wanted)
+    if root not in form.roots:
+        raise wrong_kind(path, f"XML with the root <{root[:80]}>", form.wanted)
+    unread = re.compile(f"<({'|'.join(form.unread)})(?: [^<>]*+)?(?<!/)>".encode())
+    done = 0
+    with open_input(path, form.wanted) as file:
+        file.read(len(opening))
+        for body, closing in _pieces(path, file, root, form.roots[root]):
+            found = None
+            with suppress(_LineError):
+                found = _read(opening + _without(unread, body, form.landmark.encode()) + closing, convert)
+            try:  # only the whole piece can say whether something is wrong, and where
+                yield from _read(opening + body + closing, convert) if found is None else found
+            except _LineError as error:
+                line, cause = error.args
+                file.seek(len(opening))
+                raise InputError(path, f"line {line + _count_lines(file, done)}: {cause}") from None
+            done += len(body)
+
+
+def children(element: Element | None) -> dict[object, Element]:
+    """One pass over the children is several times faster than a `find` for each."""
+    return {} if element is None else {child.tag: child for child in element}
+
+
+def text(element: Element | None) -> str:
+    """All inner text, through inline markup, with white space collapsed."""
+    if element is None:
+        return ""
+    inner = "".join(element.itertext()) if len(element) else element.text or ""
+    # The space is the only printable white space, and most text needs no splitting.
+    return inner.strip() if inner.isprintable() and "  " not in inner else " ".join(inner.split())
+
+
+def _opening(path: Path, wanted: Wanted) -> tuple[str, bytes]:
+    """The root's name, and the file up to the end of its start tag."""
+    head = read_head(path, wanted)
+    parser = etree.XMLPullParser(["start"], resolve_entities=False)
+    try:
+        for end in range(1, len(head) + 1):
+            parser.feed(head[end - 1 : end])
+            for _, root in cast(Iterator[tuple[str, Element]], parser.read_events()):
+                dtd = root.getroottree().docinfo.internalDTD
+                if dtd is not None and dtd.entities():
+                    raise InputError(path, "the file declares XML entities, which NLM's files never do")
+                return str(root.tag), head[:end]
+    except (etree.XMLSyntaxError, UnicodeDecodeError) as error:
+        raise InputError(path, f"this is not {wanted.name}, or its beginning is damaged ({error.args[0]})") from None
+    raise InputError(path, "the file has no XML root element near its start" if head.strip() else "the file is empty")
+
+
+def _pieces(path: Path, file: IO[bytes], root: str, tags: Sequence[str]) -> Iterator[tuple[bytes, bytes]]:
+    """Runs of whole records, each with the end tag that it needs to close the root."""
+    closing, ends = f"</{root}>".encode(), [f"</{tag}>".encode() for tag in tags]
+    rest = b""
+    # The reads grow with a long record, so that it is searched only a few times.
+    while more := file.read(min(max(PIECE_BYTES, len(rest)), MAX_RECORD_BYTES + 1 - len(rest))):
+        rest += more
+        if cut := _cut(rest, ends):
+            yield rest[:cut], closing
+            rest = rest[cut:]
+        if len(rest) > MAX_RECORD_BYTES:
+            raise InputError(path, f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
+    yield rest, b""
+
+
+def _cut(data: bytes, ends: Sequence[bytes]) -> int:
+    """The place after the last end tag of a record, or 0. A wrong cut would give a piece that does not parse."""
+    cut = next((place + len(end) for end in ends if (place := data.rfind(end)) >= 0), 0)
+    if b"!" in data:
+        for literal in LITERAL.finditer(data, 0, cut):
+            if literal.lastindex:
+                return 0
+    return cut
+
+
+def _without(unread: re.Pattern[bytes], body: bytes, landmark: bytes) -> bytes:
+    """The body as it is, wherever a tag could be mere text or an end tag could be another record's."""
+    if b"!" in body and b"<!" in body:  # one byte is found much faster
+        return body
+    kept, end = [], 0
+    while start := unread.search(body, end):
+        kept.append(body[end : start.start()])
+        tag = b"</%b>" % start[1]
+        end = body.find(tag, start.end())
+        if end < 0 or body.find(landmark, start.end(), end) >= 0:
+            return body
+        end += len(tag)
+    return b"".join([*kept, body[end:]])
+
+
+def _read(document: bytes, convert: Callable[[Element], Iterable[T]]) -> list[T]:
+    parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
+    try:
+        root = etree.fromstring(document, parser)
+    except etree.XMLSyntaxError as error:
+        limit = "XML_PARSE_HUGE" in error.msg
+        cause = "the XML is past a limit" if limit else "the XML is not well-formed, so it is cut short or damaged"
+        raise _LineError(error.lineno or 1, f"{cause} ({POSITION.sub('', error.msg)})") from None
+    found: list[T] = []
+    for record in root:
+        try:
+            found += convert(record)
+        except ValueError as error:
+            raise _LineError(record.sourceline or 1, str(error)) from None
+    return found
+
+
+def _count_lines(file: IO[bytes], size: int) -> int:
+    """Done only for an error, since counting as we go would slow every file."""
+    return sum(file.read(min(PIECE_BYTES, size - done)).count(b"\n") for done in range(0, size, PIECE_BYTES))

@@ -1,0 +1,1 @@
+"""SemMedDB's tables as MySQL exports them, and the UMLS table that ties them to MeSH."""

@@ -1,0 +1,1 @@
+"""The lists and tables that people make."""

@@ -1,0 +1,1 @@
+"""The labels and pairs that a model learns from."""

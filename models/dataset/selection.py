@@ -1,0 +1,168 @@
+"""Training labels: descriptors that look like subordinate concepts, and their PN pairs."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pnrelabel.models.candidates import Scope, dataset_scope
+from pnrelabel.models.dataset.funnel import Funnel
+from pnrelabel.models.label import Label
+from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
+from pnrelabel.models.recipe import Selection, Training
+
+Role = Literal["training", "calibration", "test"]
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How CO does on one descriptor, among the articles that are valid for it."""
+
+    gold: int = 0
+    found: int = 0
+    hits: int = 0
+
+    @property
+    def recall(self) -> float:
+        return self.hits / self.gold if self.gold else 0.0
+
+    @property
+    def precision(self) -> float:
+        return self.hits / self.found if self.found else 0.0
+
+
+@dataclass(frozen=True)
+class LabelPairs:
+    """A label's PN pairs, and what CO did with its other candidates."""
+
+    label: Label
+    pmids: NDArray[np.int32]
+    missed: NDArray[np.bool_]  # the target: an FN
+    signals: NDArray[np.float32]  # one row a pair; no columns without a screen
+    co_hits: int
+    co_wrong: int
+
+    @property
+    def candidates(self) -> int:
+        return len(self.pmids) + self.co_hits + self.co_wrong
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    category: str
+    descriptors: int
+    precision: float
+    precision_deviation: float
+    recall: float
+    recall_deviation: float
+
+
+def select_labels(
+    vocabulary: Vocabulary, tallies: Mapping[str, Tally], selection: Selection, excluded: Collection[str] = ()
+) -> tuple[Funnel[Descriptor], list[Descriptor]]:
+    """The funnel, and the descriptors that meet its four conditions on structure."""
+    funnel = Funnel("in the vocabulary", vocabulary.descriptors.values())
+    whole = "load a whole MeSH descriptor file"
+
+    def tally(ui: str) -> Tally:
+        return tallies.get(ui, Tally())
+
+    def with_host(descriptor: Descriptor) -> int:
+        return tally(descriptor.ui).gold + tally(vocabulary.parents(descriptor.ui)[0]).gold
+
+    if year := selection.as_of:
+        funnel.keep(f"available in {year}", lambda d: (d.established or 0) <= year, "choose a later --as-of year")
+    funnel.keep("one concept", lambda d: len(d.concepts) == 1, whole)
+    funnel.keep("a leaf with a parent", lambda d: _is_child_leaf(vocabulary, d), whole)
+    funnel.keep("not a publication type", lambda d: "V" not in d.categories, whole)
+    funnel.keep("not a check tag", lambda d: d.tree_numbers, whole)
+    structural = funnel.members
+    more = _more_articles(dataset_scope(selection))
+    funnel.keep(
+        f"at least {selection.min_misses} false negatives",
+        lambda d: tally(d.ui).gold - tally(d.ui).hits >= selection.min_misses,
+        f"{more}, or lower dataset.min_misses",
+    )
+    funnel.keep(
+        f"CO recall from {selection.min_recall:g} to {selection.max_recall:g}",
+        lambda d: selection.min_recall <= tally(d.ui).recall <= selection.max_recall,
+        "widen dataset.min_recall and dataset.max_recall",
+    )
+    if selection.min_host_articles:
+        funnel.keep(
+            f"at least {selection.min_host_articles} articles with its host",
+            lambda d: with_host(d) >= selection.min_host_articles,
+            f"{more}, or lower dataset.min_host_articles",
+        )
+    if selection.max_share < 1:
+        funnel.keep(
+            f"at most {selection.max_share:.0%} of its host's articles",
+            lambda d: tally(d.ui).gold <= selection.max_share * with_host(d),
+            "raise dataset.max_share",
+        )
+    if excluded:
+        funnel.keep("not excluded", lambda d: d.ui not in excluded, "exclude fewer descriptors")
+    return funnel, structural
+
+
+def _is_child_leaf(vocabulary: Vocabulary, descriptor: Descriptor) -> bool:
+    """Check tags have no place in the tree, and are left for their own condition."""
+    return vocabulary.is_leaf(descriptor.ui) and bool(vocabulary.parents(descriptor.ui) or not descriptor.tree_numbers)
+
+
+def _more_articles(scope: Scope) -> str:
+    if scope.completed_from or scope.completed_to:
+        return (
+            f"load more articles completed from {scope.completed_from or 'any date'} to "
+            f"{scope.completed_to or 'today'}, widen dataset.completed_from and dataset.completed_to"
+        )
+    return "load more articles that have an abstract and human indexing"
+
+
+def by_category(descriptors: Sequence[Descriptor], tallies: Mapping[str, Tally]) -> list[Category]:
+    """CO by top-level MeSH category, over the descriptors that have gold."""
+    groups: dict[str, list[Tally]] = defaultdict(list)
+    for descriptor in descriptors:
+        if (tally := tallies.get(descriptor.ui, Tally())).gold:
+            for category in (*descriptor.categories, "all"):
+                groups[category].append(tally)
+    rows = []
+    for category, members in sorted(groups.items()):
+        precision, recall = np.array([(tally.precision, tally.recall) for tally in members]).T
+        spread = map(float, (precision.mean(), precision.std(), recall.mean(), recall.std()))
+        rows.append(Category(category, len(members), *spread))
+    return rows
+
+
+def assign_roles(descriptor_uis: Collection[str], selection: Selection) -> dict[str, Role]:
+    """Hold labels out. The order is by hash, so a label mostly keeps its role as the corpus grows."""
+    order = sorted(descriptor_uis, key=lambda ui: _seed(selection.seed, ui))
+    test = min(round(len(order) * selection.test_share), selection.max_test_labels)
+    calibration = min(max(1, round(len(order) * selection.calibration_share)), selection.max_calibration_labels)
+    roles: dict[str, Role] = dict.fromkeys(order[:test], "test")
+    roles |= dict.fromkeys(order[test : test + calibration], "calibration")
+    roles |= dict.fromkeys(order[test + calibration :][: selection.max_training_labels], "training")
+    return roles
+
+
+def split(pairs: LabelPairs, training: Training, seed: int) -> tuple[Indexes, Indexes, Indexes]:
+    """Training, validation and test pairs, from one uniform draw each."""
+    draws = np.random.default_rng(_seed(seed, pairs.label.ui)).random(len(pairs.pmids))
+    part = np.digitize(draws, [training.test_share, training.test_share + training.validation_share])
+    return np.flatnonzero(part == 2), np.flatnonzero(part == 1), np.flatnonzero(part == 0)
+
+
+def undersample(indexes: Indexes, missed: NDArray[np.bool_], training: Training, rng: np.random.Generator) -> Indexes:
+    """Every FN of one label, and a bounded number of its TN."""
+    positives, negatives = indexes[missed[indexes]], indexes[~missed[indexes]]
+    kept = max(training.min_negatives, int(training.negatives_per_positive * len(positives)))
+    return np.sort(np.concatenate([positives, rng.permutation(negatives)[:kept]]))
+
+
+def _seed(seed: int, ui: str) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{seed} {ui}".encode(), digest_size=8).digest())

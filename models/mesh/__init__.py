@@ -1,0 +1,1 @@
+"""One year of MeSH, how to find things in it, and what changes from year to year."""

@@ -1,0 +1,59 @@
+"""Find concepts and descriptors from what people type: an id, a name or a term, in any letter case."""
+
+import re
+from collections import defaultdict
+
+from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Vocabulary
+
+NEAREST = 3
+POSSESSIVE = re.compile(r"['\u2019]s\b")  # MeSH mostly leaves it out
+
+
+class Lookup:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._names: dict[str, dict[str, Concept]] = defaultdict(dict)
+        self._terms: dict[str, dict[str, Concept]] = defaultdict(dict)
+        for concept in vocabulary.concepts.values():
+            self._names[_plain(concept.name)][concept.ui] = concept
+            for term in concept.terms:
+                self._terms[_plain(term.text)][concept.ui] = concept
+        for descriptor in vocabulary.descriptors.values():
+            self._names[_plain(descriptor.name)][descriptor.preferred.ui] = descriptor.preferred
+
+    def concept(self, typed: str) -> Concept:
+        """A descriptor stands for its preferred concept."""
+        ui = typed.strip().upper()
+        if ui in self._vocabulary.concepts:
+            return self._vocabulary.concepts[ui]
+        if ui in self._vocabulary.descriptors:
+            return self._vocabulary.descriptors[ui].preferred
+        spellings = _plain(typed), POSSESSIVE.sub("", _plain(typed))
+        known = (table[text] for text in spellings for table in (self._names, self._terms) if text in table)
+        found = list(next(known, {}).values())
+        if len(found) > 1:
+            raise NotFoundError(f"{typed!r} can mean {_listed(found)}; give the id")
+        if not found:
+            nearest = self._nearest(_plain(typed))
+            raise NotFoundError(f"{typed!r} is not in this MeSH" + (f"; nearest: {_listed(nearest)}" * bool(nearest)))
+        return found[0]
+
+    def descriptor(self, typed: str) -> Descriptor:
+        return self._vocabulary.holders[self.concept(typed).ui]
+
+    def _nearest(self, typed: str) -> list[Concept]:
+        """By names and terms, in any order of their words, as MeSH inverts many."""
+        from rapidfuzz import fuzz, process  # only an error needs it
+
+        known = self._terms | self._names
+        close = process.extract(typed[:200], list(known), scorer=fuzz.token_sort_ratio, limit=30, score_cutoff=60)
+        return list({ui: concept for name, *_ in close for ui, concept in known[name].items()}.values())[:NEAREST]
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().replace("-", " ").replace(",", " ").split())
+
+
+def _listed(concepts: list[Concept]) -> str:
+    return "; ".join(f"{concept.name} ({concept.ui})" for concept in concepts)

@@ -1,0 +1,1 @@
+"""Text as words, as numbers and as sentences."""

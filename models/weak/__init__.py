@@ -1,0 +1,1 @@
+"""The base methods, which give weak labels: CO, ALO3 and DBM."""

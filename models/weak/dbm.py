@@ -1,0 +1,75 @@
+"""DBM: a multi-label model trained on ALO3's weak labels, with one output per label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from pnrelabel.models.encoder.encoder import Encoder
+from pnrelabel.models.encoder.training import Examples, History, Loss, Watcher, fine_tune
+from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.models.recipe import Schedule
+
+Flags = NDArray[np.bool_]  # one row an article, one column a label
+ROWS_FOR_PRIOR = 5000
+FOCAL_ALPHA, FOCAL_GAMMA = 0.5, 2.0
+REBALANCE_ALPHA, REBALANCE_BETA, REBALANCE_GAMMA = 0.1, 10.0, 0.05
+
+
+def undersample(valid: Flags, positive: Flags, ratio: float, rng: np.random.Generator) -> NDArray[np.intp]:
+    """Drop all-negative articles, each only while every label that it is valid for has negatives to spare."""
+    negatives, allowed = (valid & ~positive).sum(axis=0), ratio * positive.sum(axis=0)
+    kept = np.ones(len(valid), dtype=bool)
+    for row in rng.permutation(np.flatnonzero(~positive.any(axis=1))):
+        if (negatives > allowed)[valid[row]].all():
+            negatives -= valid[row]
+            kept[row] = False
+    return np.flatnonzero(kept)
+
+
+def rebalanced_focal_loss(frequencies: torch.Tensor) -> Loss:
+    """Focal BCE in which a label weighs more, the rarer it is among the labels of its article."""
+    inverse = 1 / frequencies.clamp(min=1)
+
+    def loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        rarity = inverse.to(logits)
+        # An article with no label divides by zero, which the sigmoid turns into the highest weight.
+        ratio = rarity / (targets * rarity).sum(dim=1, keepdim=True)
+        weights = REBALANCE_ALPHA + torch.sigmoid(REBALANCE_BETA * (ratio - REBALANCE_GAMMA))
+        entropy = binary_cross_entropy_with_logits(logits, targets, reduction="none")
+        balance = torch.where(targets > 0, FOCAL_ALPHA, 1 - FOCAL_ALPHA)
+        return (weights * balance * (1 - torch.exp(-entropy)) ** FOCAL_GAMMA * entropy).mean()
+
+    return loss
+
+
+def train_dbm(
+    encoder: Encoder, texts: Sequence[str], valid: Flags, positive: Flags, plan: Schedule, seed: int, watcher: Watcher
+) -> History:
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(undersample(valid, positive, plan.negatives_per_positive, rng))
+    held_out = max(1, min(round(len(rows) * plan.validation_share), plan.max_validation or len(rows)))
+    if not positive[rows[held_out:]].any():
+        raise PnrelabelError("DBM has nothing to learn from: ALO3 finds too few articles for these labels")
+    training, validation = (
+        Examples([texts[row] for row in part], torch.from_numpy(positive[part]))
+        for part in (rows[held_out:], rows[:held_out])
+    )
+    loss = rebalanced_focal_loss(training.targets.sum(dim=0))
+    encoder.start_at(_best_constant(loss, training.targets[:ROWS_FOR_PRIOR].float()))
+    return fine_tune(encoder, training, validation, loss, plan, seed, watcher)
+
+
+def _best_constant(loss: Loss, targets: torch.Tensor) -> float:
+    """A head that starts at 0 spends its first steps on learning that labels are rare, and flattens the encoder."""
+    return min(
+        (-step / 10 for step in range(50)), key=lambda logit: loss(torch.full_like(targets, logit), targets).item()
+    )
+
+
+def vote(logits: Sequence[NDArray[np.float32]]) -> NDArray[np.float64]:
+    """The share of the seeds that say yes, or 0 where fewer than half do: three of six is positive."""
+    share = np.mean([seed_logits >= 0 for seed_logits in logits], axis=0)
+    return np.where(share >= 0.5, share, 0.0)

@@ -1,0 +1,1 @@
+"""What an operator sees of the workers: logs, Prometheus metrics and health."""

@@ -1,0 +1,137 @@
+"""Run one item under a lease. The command and the Celery workers both come through here."""
+
+import logging
+import time
+from contextlib import AbstractContextManager, suppress
+from pkgutil import resolve_name
+
+from pnrelabel.db.connection import is_passing
+from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import ledger, runs
+from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.workers.runtime.repeat import repeating
+from pnrelabel.workers.runtime.tuning import rare_collections
+from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
+from pnrelabel.workers.task import Task
+
+log = logging.getLogger(__name__)
+
+# Named and not imported, so that a process loads torch only if it gets an item that needs it.
+JOBS = {
+    ledger.PLAN: "pipeline:plan",
+    "mesh": "jobs.ingest:load_mesh",
+    "medline": "jobs.ingest:load_medline",
+    "retrobm": "jobs.ingest:load_retrobm",
+    "predictions": "jobs.ingest:load_predictions",
+    "umls": "jobs.ingest:load_umls",
+    "sentences": "jobs.semmeddb:load_sentences",
+    "entities": "jobs.semmeddb:load_entities",
+    "retire": "jobs.retire:retire",
+    "count": "jobs.match:count_headings",
+    "match": "jobs.match:match",
+    "fetch": "jobs.neural:fetch_models",
+    "embed": "jobs.neural:embed",
+    "names": "jobs.neural:embed_names",
+    "pairs": "jobs.pairs:build_pairs",
+    "train": "jobs.train:train",
+    "calibrate": "jobs.train:calibrate",
+    "dbm": "jobs.dbm:train",
+    "survey": "jobs.survey:survey",
+    "label": "jobs.label:label",
+    "score": "jobs.score:score",
+    "evaluate": "jobs.evaluate:evaluate",
+}
+BEAT_SECONDS = 0.5
+# After this many claims every fault counts, since an item can be what brings the database down.
+FREE_CLAIMS = 20
+
+
+def run_item(store: Store, item_id: int) -> Task | None:
+    """The finished task. None if the item was not there to take, or did not succeed."""
+    item = None
+    with riding_out(), store.autocommit() as db:
+        item = ledger.claim(db, item_id, store.settings.lease_seconds)
+    if item is None:
+        return None
+    if item.attempts > store.settings.max_attempts:
+        store.transact(lambda db: _give_up(db, item))
+        return None
+    try:
+        with store.autocommit() as db:
+            task = Task(store, item, db)
+        with _renewing(task), rare_collections():
+            _do(task)
+    except (KeyboardInterrupt, SystemExit):
+        with riding_out(), suppress(DatabaseAwayError), store.autocommit(wait=False) as db:
+            _give_back(db, item)
+        raise
+    except DatabaseAwayError:
+        raise
+    except Exception as error:
+        _record_failure(store, item, error)
+        if type(error).__name__ == "AcceleratorError":  # a CUDA context does not recover; a new process gets one
+            raise SystemExit(str(error)) from error
+        return None
+    return task
+
+
+def _do(task: Task) -> None:
+    job = resolve_name(f"pnrelabel.workers.{JOBS[task.item.kind]}")
+    if "url" in task.payload:
+        resolve_name("pnrelabel.workers.jobs.download:load_from_url")(task, job)
+    else:
+        job(task)
+
+
+def _record_failure(store: Store, item: ledger.Item, error: Exception) -> None:
+    if (isinstance(error, ledger.LeaseLostError) or is_passing(error)) and item.lease <= FREE_CLAIMS:
+        log.info("%s was cancelled, taken over or cut off from the database", _name(item))
+        store.transact(lambda db: _give_back(db, item))
+        return
+    expected = isinstance(error, PnrelabelError)
+    message = str(error) if expected else f"{_name(item)}: {type(error).__name__}: {error}"
+    message = message.replace("\0", "\\0").encode(errors="backslashreplace").decode()  # as PostgreSQL can store it
+    log.log(logging.INFO if expected else logging.WARNING, "%s", message, exc_info=not expected)
+    if expected or item.attempts >= store.settings.max_attempts:
+        store.transact(lambda db: _set_aside(db, item, message))
+    else:
+        delay = item.attempts**2 * store.settings.lease_seconds / 60
+        store.transact(lambda db: ledger.release(db, item, message, delay))
+
+
+def _give_back(db: Connection, item: ledger.Item) -> None:
+    ledger.refund(db, item)
+    ledger.release(db, item)
+
+
+def _give_up(db: Connection, item: ledger.Item) -> None:
+    message = f"{_name(item)}: its process died {item.attempts - 1} times; out of memory?"
+    log.warning("%s", message)
+    _set_aside(db, item, message)
+    ledger.refund(db, item)  # this claim was no attempt
+
+
+def _set_aside(db: Connection, item: ledger.Item, message: str) -> None:
+    with suppress(ledger.LeaseLostError), db.begin_nested():
+        if item.kind == ledger.PLAN:
+            runs.end(db, item.run_id, "failed", message)
+        ledger.close(db, item, error=message)
+
+
+def _name(item: ledger.Item) -> str:
+    return f"{item.kind} {item.key}"
+
+
+def _renewing(task: Task) -> AbstractContextManager[None]:
+    seconds = task.store.settings.lease_seconds
+    written, renewed = task.shown, time.monotonic()
+
+    def beat() -> None:
+        nonlocal written, renewed
+        with riding_out(), suppress(DatabaseAwayError), task.store.autocommit(wait=False) as db:
+            if (shown := task.shown) != written or time.monotonic() - renewed > seconds / 4:
+                task.lease_lost = not ledger.renew(db, task.item, seconds, *shown)
+                written, renewed = shown, time.monotonic()
+            ledger.evict(db)  # the job may be waiting for a frozen process's lock
+
+    return repeating(beat, min(BEAT_SECONDS, seconds / 4))

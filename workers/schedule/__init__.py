@@ -1,0 +1,1 @@
+"""Start a run whenever the source has something new."""
