@@ -3,14 +3,13 @@
 import re
 from pathlib import Path
 
-from pnrelabel.ingest.citations.citation import CITATIONS
-from pnrelabel.ingest.reading.files import read_head
-from pnrelabel.ingest.reading.signatures import BIOASQ, PUBMED_TEXT, SIGNATURES, kind_of
+from pnrelabel.ingest.citations.formats import FORMATS, holds_citations
+from pnrelabel.ingest.kinds import Kind
 from pnrelabel.models.errors import InputError
 
-NAMES = {
+NAMES: dict[Kind, str] = {
     "mesh": r"(desc.*|(?!supp|qual|pa[0-9]).*\.xml)(\.gz|\.zip)|(?!supp|qual|pa[0-9]).*\.xml",
-    "medline": r"(.*\.(xml|nbib)|pubmed.*\.txt)(\.gz|\.zip)?|allMeSH.*\.zip",
+    "medline": "|".join(form.names for form in FORMATS),
     "umls": r"MRCONSO(?!.*\.md5).*",
     "semmeddb": r".*(ENTITY|SENTENCE).*\.(csv|sql)(\.gz)?",
     "predictions": r"(?!README).*\.(tsv|csv|txt)(\.gz)?",
@@ -19,7 +18,7 @@ NAMES = {
 MAY_BE_CITATIONS = re.compile(r".*\.(txt|json)(\.gz|\.zip)?", re.IGNORECASE)
 
 
-def files_of(kind: str, path: Path) -> list[Path]:
+def files_of(kind: Kind, path: Path) -> list[Path]:
     """The path itself, or if it is a folder, the files of that kind at any depth under it."""
     if not path.is_dir():
         return [path]
@@ -28,7 +27,7 @@ def files_of(kind: str, path: Path) -> list[Path]:
     raise InputError(path, f"the folder holds no {kind} files")
 
 
-def _is_of(kind: str, file: Path) -> bool:
+def _is_of(kind: Kind, file: Path) -> bool:
     if file.name.startswith(".") or not file.is_file():
         return False
     if re.fullmatch(NAMES[kind], file.name, re.IGNORECASE):
@@ -36,6 +35,6 @@ def _is_of(kind: str, file: Path) -> bool:
     if kind != "medline" or not MAY_BE_CITATIONS.fullmatch(file.name):
         return False
     try:
-        return kind_of(read_head(file, CITATIONS._replace(kinds=SIGNATURES))) in (PUBMED_TEXT, BIOASQ)
+        return holds_citations(file)
     except InputError:  # it could hold citations, so its load must report it
         return True

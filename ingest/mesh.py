@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pnrelabel.ingest.reading.signatures import MESH_XML, OTHER_XML, Wanted
-from pnrelabel.ingest.reading.xml import Element, Format, records, text
+from pnrelabel.ingest.reading.xml import Element, Layout, records, text
 from pnrelabel.models.errors import InputError
 from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term
 
-FORMAT = Format(
-    Wanted(f"{MESH_XML} (descYYYY.xml)", (MESH_XML, OTHER_XML), (".xml",)),
+MESH = Wanted(f"{MESH_XML.name} (descYYYY.xml)", (MESH_XML, OTHER_XML), (".xml",))
+LAYOUT = Layout(
     roots={"DescriptorRecordSet": ["DescriptorRecord"]},
     unread=["AllowableQualifiersList", "ThesaurusIDlist"],
     landmark="DescriptorRecord",
@@ -21,7 +21,7 @@ INVERSE = {"NRW": "BRD", "BRD": "NRW"}
 
 def read_mesh(path: Path) -> Iterator[Descriptor]:
     seen: set[str] = set()
-    for descriptor in records(path, FORMAT, lambda record: [_descriptor(record)]):
+    for descriptor in records(path, MESH, LAYOUT, lambda record: [_descriptor(record)]):
         for ui in (descriptor.ui, *(concept.ui for concept in descriptor.concepts)):
             if ui in seen:
                 raise InputError(path, f"{ui} is defined twice")

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pnrelabel.ingest.citations.citation import CITATIONS, Citation, first_year, real_title
+from pnrelabel.ingest.citations.citation import Citation, Format, first_year, real_title
 from pnrelabel.ingest.reading.json_list import Record, read_objects, text_of
 from pnrelabel.ingest.reading.pmids import plain_pmid
+from pnrelabel.ingest.reading.signatures import BIOASQ, OTHER_JSON, Wanted
 
 
-def read_bioasq(path: Path) -> Iterator[Citation]:
-    return read_objects(path, CITATIONS, "articles", _citation)
+def read(path: Path, wanted: Wanted) -> Iterator[Citation]:
+    return read_objects(path, wanted, "articles", _citation)
+
+
+FORMAT = Format("BioASQ JSON", BIOASQ, ".json", r"allMeSH.*\.zip", read, resembles=OTHER_JSON)
 
 
 def _citation(record: Record) -> Citation:

@@ -1,16 +1,15 @@
 """A citation as it is stored, and the rules that all its formats share."""
 
 import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
-from pnrelabel.ingest.reading.signatures import BIOASQ, OTHER_JSON, OTHER_XML, PUBMED_TEXT, PUBMED_XML, Wanted
+from pnrelabel.ingest.reading.signatures import Signature, Wanted
 
-CITATIONS = Wanted(
-    "citations (PubMed XML, BioASQ JSON, or a search saved with the format 'PubMed')",
-    (PUBMED_XML, OTHER_XML, PUBMED_TEXT, BIOASQ, OTHER_JSON),
-    (".xml", ".nbib", ".json"),
-)
+PACKED = r"(\.gz|\.zip)?"  # for the end of a `Format.names`
 DESCRIPTOR_UI = re.compile(r"D[0-9]{6,9}")
 YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 PLACEHOLDER_TITLE = re.compile(r"\[?not available\.?\]?\.?", re.IGNORECASE)
@@ -31,6 +30,18 @@ class Citation(NamedTuple):
 
 class Book(NamedTuple):
     """A book record. It has no headings, so it is counted and skipped."""
+
+
+@dataclass(frozen=True)
+class Format:
+    """One way in which files hold citations."""
+
+    title: str  # as in "this is not citations (...)"
+    signature: Signature
+    ending: str  # of the file to take from a zip archive
+    names: str  # a regular expression for the files to take from a folder without a look inside
+    read: Callable[[Path, Wanted], Iterator[Citation | Book]]  # it opens the path with that `Wanted`
+    resembles: Signature | None = None  # it also gets these files, since it can best say what is wrong with them
 
 
 def real_title(title: str) -> str:

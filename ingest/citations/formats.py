@@ -1,26 +1,36 @@
-"""Read citations in any of their formats."""
+"""The table of citation formats, and what follows from it: which files hold citations, and who reads each."""
 
-import re
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
-from pnrelabel.ingest.citations.bioasq import read_bioasq
-from pnrelabel.ingest.citations.citation import CITATIONS, Book, Citation
-from pnrelabel.ingest.citations.pubmed_text import read_pubmed_text
-from pnrelabel.ingest.citations.pubmed_xml import read_pubmed_xml
+from pnrelabel.ingest.citations.citation import Book, Citation, Format
 from pnrelabel.ingest.reading.files import read_head
-from pnrelabel.ingest.reading.signatures import BIOASQ, OTHER_JSON, PUBMED_TEXT, kind_of
+from pnrelabel.ingest.reading.signatures import KNOWN, Wanted, signature_of
+
+# Each is a module of this package that declares its FORMAT. The first also gets the files that have no signature.
+MODULES = (
+    "pubmed_xml",
+    "pubmed_text",
+    "bioasq",
+)
+FORMATS: list[Format] = [import_module(f"{__package__}.{name}").FORMAT for name in MODULES]
+
+_BY_SIGNATURE = {signature: form for form in FORMATS for signature in (form.signature, form.resembles) if signature}
+CITATIONS = Wanted(
+    f"citations ({', '.join(form.title for form in FORMATS[:-1])}, or {FORMATS[-1].title})",
+    tuple(_BY_SIGNATURE),
+    tuple(form.ending for form in FORMATS),
+)
 
 
 def read_medline(path: Path) -> Iterator[Citation | Book]:
     """The content chooses the format, since PubMed and efetch give the same one several endings."""
-    kind = kind_of(read_head(path, CITATIONS))
-    if kind == PUBMED_TEXT:
-        return read_pubmed_text(path)
-    return read_bioasq(path) if kind in (BIOASQ, OTHER_JSON) else read_pubmed_xml(path)
+    signature = signature_of(read_head(path, CITATIONS), CITATIONS)
+    return (_BY_SIGNATURE[signature] if signature else FORMATS[0]).read(path, CITATIONS)
 
 
-def file_number(path: Path) -> int | None:
-    """The place of one of NLM's files in their series: 260014 for pubmed26n0014.xml.gz."""
-    named = re.match(r"(?:pubmed|medline)([0-9]{2})n([0-9]{4})(?![0-9])", path.name, re.IGNORECASE)
-    return int(named[1] + named[2]) if named else None
+def holds_citations(path: Path) -> bool:
+    """Whether the file begins as one of the formats does."""
+    anything = CITATIONS._replace(signatures=(*CITATIONS.signatures, *KNOWN))
+    return signature_of(read_head(path, anything), anything) in {form.signature for form in FORMATS}

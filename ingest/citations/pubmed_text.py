@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pnrelabel.ingest.citations.citation import CITATIONS, Book, Citation, completion_date, first_year, real_title
+from pnrelabel.ingest.citations.citation import PACKED, Book, Citation, Format, completion_date, first_year, real_title
 from pnrelabel.ingest.reading.files import open_lines
 from pnrelabel.ingest.reading.pmids import plain_pmid
+from pnrelabel.ingest.reading.signatures import PUBMED_TEXT, Wanted
 from pnrelabel.models.errors import InputError
 
 MAX_LINE = 1 << 20
@@ -17,10 +18,10 @@ ONCE = ("TI", "JID", "DCOM", "SO")  # a second one means that two records have r
 Fields = dict[str, list[list[str]]]  # tag -> each of its values -> the lines of that value
 
 
-def read_pubmed_text(path: Path) -> Iterator[Citation | Book]:
+def read(path: Path, wanted: Wanted) -> Iterator[Citation | Book]:
     """The format has no end mark, but PubMed ends every article with its SO field."""
     ended = unended = last_unended = 0
-    for line, fields in _records(path):
+    for line, fields in _records(path, wanted):
         try:
             record = Book() if "BTI" in fields else _citation(fields)
         except ValueError as error:
@@ -33,11 +34,16 @@ def read_pubmed_text(path: Path) -> Iterator[Citation | Book]:
         raise InputError(path, f"the last record, at line {last_unended}, has no SO field, so the file is cut short")
 
 
-def _records(path: Path) -> Iterator[tuple[int, Fields]]:
+FORMAT = Format(
+    "a search saved with the format 'PubMed'", PUBMED_TEXT, ".nbib", rf"(.*\.nbib|pubmed.*\.txt){PACKED}", read
+)
+
+
+def _records(path: Path, wanted: Wanted) -> Iterator[tuple[int, Fields]]:
     fields: Fields = {}
     value: list[str] = []
     first = size = 0
-    with open_lines(path, CITATIONS, MAX_LINE) as lines:
+    with open_lines(path, wanted, MAX_LINE) as lines:
         for number, raw in enumerate(lines, 1):
             line = raw.removeprefix("\ufeff")  # joined files have one each
             if tagged := TAGGED.match(line):

@@ -4,20 +4,23 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
-from pnrelabel.ingest.citations.citation import CITATIONS, Book, Citation, completion_date, first_year, real_title
+from pnrelabel.ingest.citations.citation import PACKED, Book, Citation, Format, completion_date, first_year, real_title
 from pnrelabel.ingest.reading.pmids import plain_pmid
-from pnrelabel.ingest.reading.xml import Element, Format, children, records, text
+from pnrelabel.ingest.reading.signatures import OTHER_XML, PUBMED_XML, Wanted
+from pnrelabel.ingest.reading.xml import Element, Layout, children, records, text
 
-FORMAT = Format(
-    CITATIONS,
+LAYOUT = Layout(
     roots={"PubmedArticleSet": ["PubmedArticle", "PubmedBookArticle"], "MedlineCitationSet": ["MedlineCitation"]},
     unread=["PubmedData", "AuthorList", "ChemicalList", "GrantList", "CommentsCorrectionsList", "InvestigatorList"],
     landmark="MedlineCitation",
 )
 
 
-def read_pubmed_xml(path: Path) -> Iterator[Citation | Book]:
-    return records(path, FORMAT, _record)
+def read(path: Path, wanted: Wanted) -> Iterator[Citation | Book]:
+    return records(path, wanted, LAYOUT, _record)
+
+
+FORMAT = Format("PubMed XML", PUBMED_XML, ".xml", rf".*\.xml{PACKED}", read, resembles=OTHER_XML)
 
 
 def _record(record: Element) -> Sequence[Citation | Book]:

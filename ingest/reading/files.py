@@ -10,7 +10,7 @@ from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
-from pnrelabel.ingest.reading.signatures import Wanted, kind_of, wrong_kind
+from pnrelabel.ingest.reading.signatures import Wanted, signature_of, wrong_file
 from pnrelabel.models.errors import InputError
 
 # isal's own annotations for these two are missing or wrong.
@@ -24,16 +24,16 @@ FREE_BYTES = 64 << 20
 
 @contextmanager
 def open_input(path: Path, wanted: Wanted) -> Iterator[io.BufferedReader]:
-    """The suffix chooses the compression. A file that seems to be of a kind that is not wanted is refused."""
+    """The suffix chooses the compression. A file whose signature is not a wanted one is refused."""
     try:
         with ExitStack() as stack:
             packed = stack.enter_context(path.open("rb", buffering=HEAD_BYTES))
             file = cast(io.BufferedReader, packed)
             if (suffix := path.suffix.lower()) in (".gz", ".zip"):
-                _check_kind(path, file, wanted, packed=True)
+                _check_signature(path, file, wanted, packed=True)
                 unpacked = stack.enter_context(GZIP_OPEN(packed) if suffix == ".gz" else _member(path, packed, wanted))
                 file = stack.enter_context(io.BufferedReader(_Limited(path, packed, unpacked), HEAD_BYTES))
-            _check_kind(path, file, wanted)
+            _check_signature(path, file, wanted)
             yield file
     except (EOFError, igzip.BadGzipFile, GZIP_ERROR, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(path, f"the compressed file is cut short or damaged ({error})") from None
@@ -63,15 +63,15 @@ def read_head(path: Path, wanted: Wanted) -> bytes:
         return file.read(HEAD_BYTES)
 
 
-def _check_kind(path: Path, file: io.BufferedReader, wanted: Wanted, packed: bool = False) -> None:
+def _check_signature(path: Path, file: io.BufferedReader, wanted: Wanted, packed: bool = False) -> None:
     head = file.peek()
     if packed and head.startswith((b"\x1f\x8b", b"PK")):
         return
-    if kind := kind_of(head):
-        if kind not in wanted.kinds:
-            raise wrong_kind(path, kind, wanted)
+    if seems := signature_of(head, wanted):
+        if seems not in wanted.signatures:
+            raise wrong_file(path, seems.name, wanted)
         if packed:
-            raise InputError(path, f"this seems to be {kind}, already unpacked; take {path.suffix} off its name")
+            raise InputError(path, f"this seems to be {seems.name}, already unpacked; take {path.suffix} off its name")
 
 
 def _lines(path: Path, text: IO[str], limit: int) -> Iterator[str]:

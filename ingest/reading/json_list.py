@@ -1,4 +1,8 @@
-"""Stream the objects of a JSON file of the form {"key": [{...}, {...}]}, in flat memory."""
+"""Stream the objects of a JSON file of the form {"key": [{...}, {...}]}, in flat memory.
+
+The standard library parses each object. ijson would stream them too, but it refuses files that scripts write (a comma
+after the last record, a raw tab in an abstract), names no line in its errors, and cannot limit a record's size.
+"""
 
 import json
 import re

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple, TypeVar, cast
 from lxml import etree
 
 from pnrelabel.ingest.reading.files import open_input, read_head
-from pnrelabel.ingest.reading.signatures import Wanted, wrong_kind
+from pnrelabel.ingest.reading.signatures import Wanted, wrong_file
 from pnrelabel.models.errors import InputError
 
 PIECE_BYTES = 1 << 16  # small enough for its tree to stay in the processor's cache
@@ -26,8 +26,7 @@ Element = etree._Element
 T = TypeVar("T")
 
 
-class Format(NamedTuple):
-    wanted: Wanted
+class Layout(NamedTuple):
     roots: Mapping[str, Sequence[str]]  # each allowed root -> the names of its records, the commonest first
     unread: Sequence[str]  # elements that need not be built
     landmark: str  # an element that every record has, and that is in none of those
@@ -37,19 +36,19 @@ class _LineError(Exception):
     """Its arguments are the line within a piece, and the cause."""
 
 
-def records(path: Path, form: Format, convert: Callable[[Element], Iterable[T]]) -> Iterator[T]:
+def records(path: Path, wanted: Wanted, layout: Layout, convert: Callable[[Element], Iterable[T]]) -> Iterator[T]:
     """What `convert` makes of each child of the root. It may raise ValueError."""
-    root, opening = _opening(path, form.wanted)
-    if root not in form.roots:
-        raise wrong_kind(path, f"XML with the root <{root[:80]}>", form.wanted)
-    unread = re.compile(f"<({'|'.join(form.unread)})(?: [^<>]*+)?(?<!/)>".encode())
+    root, opening = _opening(path, wanted)
+    if root not in layout.roots:
+        raise wrong_file(path, f"XML with the root <{root[:80]}>", wanted)
+    unread = re.compile(f"<({'|'.join(layout.unread)})(?: [^<>]*+)?(?<!/)>".encode())
     done = 0
-    with open_input(path, form.wanted) as file:
+    with open_input(path, wanted) as file:
         file.read(len(opening))
-        for body, closing in _pieces(path, file, root, form.roots[root]):
+        for body, closing in _pieces(path, file, root, layout.roots[root]):
             found = None
             with suppress(_LineError):
-                found = _read(opening + _without(unread, body, form.landmark.encode()) + closing, convert)
+                found = _read(opening + _without(unread, body, layout.landmark.encode()) + closing, convert)
             try:  # only the whole piece can say whether something is wrong, and where
                 yield from _read(opening + body + closing, convert) if found is None else found
             except _LineError as error:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import web
 from pnrelabel.ingest.remote.urls import anonymous, file_name, shown, with_suffix
 from pnrelabel.models.errors import InputError, PnrelabelError

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from lxml import etree
 
-from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import web
 from pnrelabel.ingest.remote.urls import below, file_name, is_plain, is_url, split
 from pnrelabel.models.errors import InputError

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.citations.series import FILES_A_YEAR, file_number
 from pnrelabel.ingest.remote.listing import Remote, inside, names, remote, settled
 from pnrelabel.ingest.remote.urls import is_url, shown
 from pnrelabel.models.errors import InputError
@@ -15,7 +15,6 @@ MESH = "projects/mesh/"
 # The best comes last.
 MESH_SUFFIXES = (".xml", ".zip", ".xml.gz", ".gz")
 PUBMED_SUFFIXES = (".xml", ".xml.gz")
-SERIES = 10_000  # a file number is the year times this, plus the file's place
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +43,9 @@ def offer(source: str) -> Offer:
 
     baseline = {number: name for number, name in baseline_files.pubmed().items() if baseline_files.ready(name)}
     later = update_files.pubmed()
-    year = max(baseline or later, default=0) // SERIES
-    numbers = sorted(number for number in baseline if number // SERIES == year)
-    first = min((number for number in later if number // SERIES == year), default=0)
+    year = max(baseline or later, default=0) // FILES_A_YEAR
+    numbers = sorted(number for number in baseline if number // FILES_A_YEAR == year)
+    first = min((number for number in later if number // FILES_A_YEAR == year), default=0)
     end = first
     while end in later and update_files.ready(later[end]):
         end += 1
@@ -59,7 +58,7 @@ def offer(source: str) -> Offer:
         baseline=[baseline_files.remote(baseline[number]) for number in numbers],
         updates=[update_files.remote(later[number]) for number in range(first, end)],
         # NLM does not announce the end of an upload. Only the first update's number says how long the baseline is.
-        baseline_complete=bool(numbers) and end > first and numbers == list(range(year * SERIES + 1, first)),
+        baseline_complete=bool(numbers) and end > first and numbers == list(range(year * FILES_A_YEAR + 1, first)),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from pnrelabel.ingest.sheets.sheet import read_sheet
 from pnrelabel.models.errors import InputError
@@ -14,11 +15,16 @@ HEADERS = (
 STARTS_WITH_UI = re.compile(r'[\s"]*[MD][0-9]{6,9}[\s"]*(?:[\t;,]|$)')
 
 
-def read_list(path: Path) -> list[tuple[int, str]]:
-    """The line number and the text of each entry. One that begins with # is a comment."""
+class Listed(NamedTuple):
+    line: int
+    text: str
+
+
+def read_list(path: Path) -> list[Listed]:
+    """An entry that begins with # is a comment."""
     rows = read_sheet(path, {"concept": HEADERS}, ["concept"], headerless=["concept"], is_data=STARTS_WITH_UI.match)
     # People end the lines of a typed list with commas.
     stripped = ((line, row["concept"].strip(",; ")) for line, row in rows)
-    if entries := [(line, entry) for line, entry in stripped if entry and not entry.startswith("#")]:
+    if entries := [Listed(line, entry) for line, entry in stripped if entry and not entry.startswith("#")]:
         return entries
     raise InputError(path, "the list has no entries")

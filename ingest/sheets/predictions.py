@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from pnrelabel.ingest.reading.pmids import typed_pmid
 from pnrelabel.ingest.sheets.sheet import read_sheet
@@ -22,8 +23,13 @@ PMID_PLACE = ", in the second column or under the header 'pmid', with the concep
 HAS_PMID_CELL = re.compile(r'[MD][0-9]{6,9}"?\s*[\t;,][\s"]*[0-9]+[\s"]*(?:[\t;,]|$)')
 
 
-def read_predictions(path: Path) -> Iterator[tuple[str, int, float | None]]:
-    """The concept as written, the PMID and the score of each row."""
+class Prediction(NamedTuple):
+    concept: str  # as written: an id or a name
+    pmid: int
+    score: float | None
+
+
+def read_predictions(path: Path) -> Iterator[Prediction]:
     line = 0
     for line, row in read_sheet(
         path, COLUMNS, ["concept", "pmid"], headerless=["concept", "pmid", "score"], is_data=HAS_PMID_CELL.search
@@ -31,7 +37,7 @@ def read_predictions(path: Path) -> Iterator[tuple[str, int, float | None]]:
         try:
             if row["verdict"].lower() in NO:
                 raise ValueError(f"the label is {row['verdict']!r}; keep only the rows in which the concept applies")
-            yield row["concept"], typed_pmid(row["pmid"], PMID_PLACE), _score(row["score"])
+            yield Prediction(row["concept"], typed_pmid(row["pmid"], PMID_PLACE), _score(row["score"]))
         except ValueError as error:
             raise InputError(path, f"line {line}: {error}") from None
     if not line:

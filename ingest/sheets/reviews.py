@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from pnrelabel.ingest.reading.pmids import typed_pmid
 from pnrelabel.ingest.sheets.sheet import read_sheet
@@ -18,8 +19,15 @@ ACCEPTED = dict.fromkeys(("accept", "yes", "y", "1", "1.0", "true"), True) | dic
 )
 
 
-def read_decisions(path: Path) -> Iterator[tuple[int, str, int, bool]]:
-    """For each row with a decision: its line, the concept as written, the PMID, and whether it is accepted."""
+class Decision(NamedTuple):
+    line: int
+    concept: str  # as written: an id or a name
+    pmid: int
+    accepted: bool
+
+
+def read_decisions(path: Path) -> Iterator[Decision]:
+    """Rows without a decision are skipped."""
     for line, row in read_sheet(path, COLUMNS, list(COLUMNS), may_be_blank=list(COLUMNS)):
         if not row["decision"]:
             continue
@@ -28,6 +36,6 @@ def read_decisions(path: Path) -> Iterator[tuple[int, str, int, bool]]:
                 raise ValueError(f"{row['decision'][:40]!r} is not a decision; write accept or reject, or nothing")
             if not row["concept"]:
                 raise ValueError("the decision has no concept")
-            yield line, row["concept"], typed_pmid(row["pmid"]), accepted
+            yield Decision(line, row["concept"], typed_pmid(row["pmid"]), accepted)
         except ValueError as error:
             raise InputError(path, f"line {line}: {error}") from None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pnrelabel.db.corpus import files
-from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote.download import download
 from pnrelabel.ingest.remote.urls import anonymous
 from pnrelabel.models.errors import InputError

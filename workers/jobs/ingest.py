@@ -9,8 +9,9 @@ from pnrelabel.db.corpus import citations, files, headings, predictions, semmedd
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items
 from pnrelabel.ingest.citations.citation import Book, Citation
-from pnrelabel.ingest.citations.formats import file_number, read_medline
+from pnrelabel.ingest.citations.formats import read_medline
 from pnrelabel.ingest.citations.headings import Headings, has_named_headings
+from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
 from pnrelabel.ingest.remote.download import verify_local
 from pnrelabel.ingest.retrobm import read_documents

@@ -7,7 +7,7 @@ from pathlib import Path
 from pnrelabel.db.corpus import files, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, runs
-from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import nlm
 from pnrelabel.models.quality.holding import Limits
 from pnrelabel.workers import pipeline

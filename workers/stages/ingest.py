@@ -6,7 +6,7 @@ from typing import get_args
 from pnrelabel.db.corpus import citations, files
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, ledger
-from pnrelabel.ingest.citations.formats import file_number
+from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.workers.request import Source, SourceKind
 from pnrelabel.workers.task import Task
 
