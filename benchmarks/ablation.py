@@ -51,7 +51,7 @@ def main():
         def figures(probabilities):
             right, wrong, _ = measures.count(owners, missed, probabilities > THRESHOLD, len(co)).T
             result = measures.measure(co + np.column_stack([right, wrong, -right]))
-            return average_precision_score(missed, probabilities), result.micro_f1, result.macro_f1
+            return average_precision_score(missed, probabilities), result["micro_f1"], result["macro_f1"]
 
         print(f"| {name} |", " | ".join(f"{x:.3f}" for x in np.mean(list(map(figures, runs)), axis=0)), "|", flush=True)
 

@@ -1,15 +1,21 @@
 """Look at a database without changing it."""
 
-from typing import Any
+from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, execute
+from pnrelabel.db.sql import Connection, column, records
 
 
-def server(db: Connection) -> Any:
+class Server(NamedTuple):
+    version: str
+    size: str  # of the database, with its unit
+    read_only: bool
+
+
+def server(db: Connection) -> Server:
     query = """SELECT current_setting('server_version') AS version,
                       pg_size_pretty(pg_database_size(current_database())) AS size,
                       current_setting('transaction_read_only')::bool AS read_only"""
-    return execute(db, query).one()
+    return records(db, Server, query)[0]
 
 
 def file_names(db: Connection, folder: str) -> list[str]:

@@ -473,7 +473,6 @@ CREATE TABLE runs (
     key text NOT NULL,
     request jsonb NOT NULL,
     facts jsonb DEFAULT '{}'::jsonb NOT NULL,
-    stage smallint DEFAULT 0 NOT NULL,
     state text DEFAULT 'running'::text NOT NULL,
     error text,
     version text,
@@ -482,6 +481,9 @@ CREATE TABLE runs (
     started_at timestamp with time zone DEFAULT now() NOT NULL,
     finished_at timestamp with time zone,
     published_at timestamp with time zone,
+    steps text[] NOT NULL,
+    step text,
+    CONSTRAINT runs_check CHECK ((step = ANY (steps))),
     CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['running'::text, 'done'::text, 'held'::text, 'failed'::text, 'cancelled'::text])))
 );
 

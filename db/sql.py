@@ -1,7 +1,7 @@
 """The few ways in which the named queries talk to PostgreSQL."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import psycopg
@@ -11,6 +11,8 @@ from sqlalchemy import Connection, CursorResult, text
 
 __all__ = ["Connection", "Jsonb"]
 Numbers = NDArray[np.int32]
+Json = dict[str, Any]  # a document that is stored as it is, for the layer above to read into its own types
+R = TypeVar("R")
 
 
 def execute(db: Connection, sql: str, /, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
@@ -30,8 +32,15 @@ def mapping(db: Connection, sql: str, /, **parameters: object) -> dict[Any, Any]
     return {row[0]: row[1] for row in execute(db, sql, **parameters)}
 
 
-def records(db: Connection, sql: str, /, **parameters: object) -> list[dict[str, Any]]:
-    return [dict(row) for row in execute(db, sql, **parameters).mappings()]
+def records(db: Connection, kind: Callable[..., R], sql: str, /, **parameters: object) -> list[R]:
+    """Each row as a `kind`, whose fields have the names of the columns."""
+    result = execute(db, sql, **parameters)
+    names = list(result.keys())
+    return [kind(**dict(zip(names, row, strict=True))) for row in result]
+
+
+def record(db: Connection, kind: Callable[..., R], sql: str, /, **parameters: object) -> R | None:
+    return next(iter(records(db, kind, sql, **parameters)), None)
 
 
 def stream(db: Connection, sql: str, /, **parameters: object) -> Iterator[Any]:
@@ -76,7 +85,7 @@ def copy(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[Se
         return cursor.rowcount
 
 
-def stage(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> int:
+def copy_aside(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> int:
     """COPY into a table that lasts until the commit, for a merge that COPY itself cannot do."""
     columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
     execute(db, f"CREATE TEMPORARY TABLE {table} ({columns}) WITH (toast_tuple_target = 8160) ON COMMIT DROP")
@@ -88,7 +97,7 @@ def stage(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[S
 def add_missing(db: Connection, table: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> int:
     """Insert the rows whose key, the first columns, is new. They are sorted, so that two writers cannot deadlock."""
     names = ", ".join(types)
-    stage(db, f"new_{table}", types, rows)
+    copy_aside(db, f"new_{table}", types, rows)
     query = f"INSERT INTO {table} ({names}) SELECT {names} FROM new_{table} ORDER BY {names} ON CONFLICT DO NOTHING"
     return execute(db, query).rowcount
 

@@ -8,6 +8,7 @@ from typer.main import get_command
 from pnrelabel import Client, Job
 from pnrelabel.cli import app
 from pnrelabel.models.recipe import RECIPES
+from pnrelabel.running.method import Method
 from pnrelabel.workers.monitoring import gauges, metrics
 from pnrelabel.workers.settings import Settings
 
@@ -50,7 +51,9 @@ def api():
     yield "# Python API\n\n[Admin scripts](scripts.md) has examples.\n"
     for kind in (Client, Job):
         yield f"## {kind.__name__}\n\n{inspect.getdoc(kind)}\n"
-        for name, method in (item for base in kind.__mro__ for item in vars(base).items()):
+        if kind is Client:
+            yield f"{inspect.getdoc(Method)}\n"
+        for name, method in vars(kind).items():
             if inspect.isfunction(method) and not name.startswith("_"):
                 bare = [p.replace(annotation=p.empty) for p in inspect.signature(method).parameters.values()]
                 yield f"**`{name}{inspect.Signature(bare[1:])}`**\n\n{inspect.getdoc(method)}\n"

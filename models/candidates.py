@@ -1,10 +1,15 @@
 """Which articles can have a label."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
-from pnrelabel.models.label import Label
+import numpy as np
+from numpy.typing import NDArray
+
+from pnrelabel.models.article import Article
+from pnrelabel.models.label import Label, stand_in
 from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
 from pnrelabel.models.recipe import CandidateRule, Selection
 
@@ -32,6 +37,47 @@ class Target:
     headings: frozenset[str] | None = None  # its candidates' headings, where the test dictates them
 
 
+@dataclass(frozen=True)
+class Candidates:
+    """The articles that several labels share, in PMID order."""
+
+    articles: list[Article]  # a stand-in's own heading is hidden in these
+    parts: list[int]
+    digests: list[int]
+    gold: NDArray[np.bool_]
+    reasons: dict[str, dict[int, str]]  # concept -> PMID -> why CO is positive
+
+    @cached_property
+    def pmids(self) -> list[int]:
+        return [article.pmid for article in self.articles]
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {pmid: row for row, pmid in enumerate(self.pmids)}
+
+    def rows(self, pmids: Iterable[int]) -> list[int]:
+        """Of those that are here."""
+        known = self._rows
+        return sorted(known[pmid] for pmid in pmids if pmid in known)
+
+    def co(self, *concept_uis: str) -> NDArray[np.bool_]:
+        """Whether CO finds any of the concepts."""
+        found = np.zeros(len(self.gold), dtype=bool)
+        found[self.rows(pmid for ui in concept_uis for pmid in self.reasons[ui])] = True
+        return found
+
+    def take(self, rows: list[int]) -> "Candidates":
+        picked = [self.articles[row] for row in rows], [self.parts[row] for row in rows]
+        return Candidates(*picked, [self.digests[row] for row in rows], self.gold[rows], self.reasons)
+
+
+def set_gold_apart(label: Label, articles: list[Article]) -> tuple[list[Article], NDArray[np.bool_]]:
+    """The articles as the method may see them, and which of them have the stand-in's heading."""
+    if not label.gold:
+        return articles, np.zeros(len(articles), dtype=bool)
+    return list(map(label.hide_gold, articles)), np.array([label.gold in a.headings for a in articles], dtype=bool)
+
+
 def dataset_scope(selection: Selection) -> Scope:
     first, last = selection.completed_from, selection.completed_to
     if selection.as_of and selection.window_years:
@@ -50,10 +96,21 @@ def last_day_under(mesh_year: int) -> date:
     return date(mesh_year, 11, 30)
 
 
-def stand_in_hosts(vocabulary: Vocabulary, descriptor_ui: str, rule: CandidateRule) -> tuple[str, ...]:
-    """The paper takes every parent. A real concept has one host, so the `host` rule takes one."""
+def can_stand_in(vocabulary: Vocabulary, descriptor_ui: str) -> bool:
+    """Whether it is a leaf with a parent."""
+    known = descriptor_ui in vocabulary.descriptors
+    return known and vocabulary.is_leaf(descriptor_ui) and bool(vocabulary.parents(descriptor_ui))
+
+
+def leaf_stand_in(vocabulary: Vocabulary, descriptor_ui: str, rule: CandidateRule) -> Label:
+    """The paper takes every parent for a host. A real concept has one host, so the `host` rule takes one."""
     parents = vocabulary.parents(descriptor_ui)
-    return parents if rule.rule == "family" else parents[:1]
+    return stand_in(vocabulary, descriptor_ui, parents if rule.rule == "family" else parents[:1])
+
+
+def gold_target(vocabulary: Vocabulary, label: Label, scope: Scope) -> Target:
+    """A stand-in, with those articles of the scope for which its heading is gold."""
+    return Target(label, with_gold_for(vocabulary.holders[label.ui], scope), history=scope)
 
 
 def own_headings(label: Label) -> frozenset[str]:

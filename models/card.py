@@ -1,15 +1,32 @@
 """What a saved model says about itself, beside its weights."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, NotRequired
 
 from pydantic import BaseModel, ValidationError
+from typing_extensions import TypedDict
 
+from pnrelabel.models.dataset.summary import DatasetSummary
 from pnrelabel.models.errors import InputError
 from pnrelabel.models.recipe import Decision, Recipe
 
 CARD_FILE = "pnrelabel.json"
 MOST_INT8_ERROR = 0.01
+
+
+class SeedSummary(TypedDict):
+    """How the training of one seed went. A seed of DBM has only the required keys."""
+
+    seed: NotRequired[int]
+    pairs: NotRequired[int]
+    false_negatives: NotRequired[int]
+    losses: list[float]
+    step: int
+    examples: int
+    seconds: float
+    stopped_by: str
+    validation: NotRequired[dict[str, float]]  # the encoder's precision, recall and f1
+    test: NotRequired[dict[str, float]]
 
 
 class Card(BaseModel):
@@ -21,8 +38,8 @@ class Card(BaseModel):
     thresholds: dict[str, dict[str, float]]  # by average, then preset
     int8_error: float | None = None  # the mean change that int8 makes to the probability of calibration pairs
     labels: dict[str, list[str]]  # descriptor UIs, by role
-    dataset: dict[str, Any]
-    seeds: list[dict[str, Any]]  # the chosen one first
+    dataset: DatasetSummary
+    seeds: list[SeedSummary]  # the chosen one first
 
     def threshold(self, decision: Decision) -> float:
         return self.thresholds[decision.average][decision.preset] if decision.threshold is None else decision.threshold

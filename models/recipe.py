@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from difflib import get_close_matches
 from os import PathLike
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -40,6 +40,13 @@ class CandidateRule(Section):
     """Its CO rate must reach this share of the host's."""
 
 
+class Embedding(NamedTuple):
+    """What decides an article's vector."""
+
+    embedder: str
+    tokens: int
+
+
 class Screening(Section):
     enabled: bool = True
     """Let cheap signals decide which pairs the encoder reads, and join them with its logit."""
@@ -51,8 +58,8 @@ class Screening(Section):
     """The encoder reads pairs that the screen gives at least this probability."""
 
     @property
-    def embedding(self) -> tuple[str, int] | None:
-        return (self.embedder, self.embedder_tokens) if self.enabled else None
+    def embedding(self) -> Embedding | None:
+        return Embedding(self.embedder, self.embedder_tokens) if self.enabled else None
 
 
 class Selection(Section):
@@ -96,7 +103,9 @@ class Selection(Section):
         return self
 
 
-class Schedule(Section):
+class FineTuning(Section):
+    """How an encoder is trained, for the relabeler and for DBM."""
+
     learning_rate: Amount = 5e-5
     """AdamW's learning rate."""
     decay: bool = True
@@ -123,7 +132,7 @@ class Schedule(Section):
     """Undersampling keeps at most this many negatives per positive of a label."""
 
 
-class Training(Schedule):
+class Training(FineTuning):
     backbone: str = PUBMEDBERT
     """A BERT-family model: a Hugging Face name or a folder."""
     test_share: Share = 0.0
@@ -164,7 +173,7 @@ class Retrospective(Section):
     """Rule 6: CO positives among those."""
 
 
-PAPER_SCHEDULE: dict[str, Any] = {
+PAPER_FINE_TUNING: dict[str, Any] = {
     "decay": False,
     "dropout": None,
     "batch_size": 8,
@@ -184,7 +193,7 @@ class Recipe(Section):
     train: Training = Training()
     decision: Decision = Decision()
     retro: Retrospective = Retrospective()
-    dbm: Schedule = Schedule(**PAPER_SCHEDULE, learning_rate=3e-5, epochs=12)
+    dbm: FineTuning = FineTuning(**PAPER_FINE_TUNING, learning_rate=3e-5, epochs=12)
 
 
 RECIPES = {
@@ -206,7 +215,7 @@ RECIPES = {
             max_label_articles=None,
         ),
         train=Training(
-            **PAPER_SCHEDULE,
+            **PAPER_FINE_TUNING,
             learning_rate=1e-5,
             epochs=5,
             validation_share=0.2,

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from pnrelabel.db.computed import trained
-from pnrelabel.db.labels import evaluations, recovered
 from pnrelabel.db.sql import Connection
-from pnrelabel.db.work import items, ledger, presence, runs
+from pnrelabel.db.work import ledger, presence, runs
+from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.running import views
 from pnrelabel.tables import Progress
-from pnrelabel.workers.runtime.local import QUEUES, work_through
+from pnrelabel.workers.runtime.local import work_through
 from pnrelabel.workers.runtime.repeat import repeating
 from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
 
@@ -25,16 +25,6 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 UNSERVED_SECONDS = 3
 UNSERVED = "run %d is waiting: no worker serves the %s queue; start one with `pnrelabel worker --queues %s`"
-RECOVERED_SHOWN = 5
-# What each kind of run reports, from its facts.
-REPORTED = {
-    "ingest": ("files",),
-    "dataset": (),
-    "train": ("model",),
-    "relabel": ("mesh_year", "model", "threshold", "labels"),
-    "evaluate": ("test",),
-    "run": ("files", "mesh_year", "model", "threshold", "labels"),
-}
 
 
 class JobError(PnrelabelError):
@@ -46,7 +36,7 @@ class JobError(PnrelabelError):
 
 
 class Job:
-    """A run in the ledger. `id` is its number."""
+    """The handle of a run. `id` is the run's number."""
 
     def __init__(self, store: Store, run_id: int, broker: "Broker | None" = None) -> None:
         self.id = run_id
@@ -58,8 +48,8 @@ class Job:
         return self._store.transact(lambda db: runs.state(db, self.id))
 
     def progress(self) -> Progress:
-        """For each kind of item so far: how many there are, and how many are done, running and failed."""
-        return self._store.transact(lambda db: items.progress(db, self.id))
+        """For each stage so far: its `kind` and `title`, and how many `items` are `done`, `running` and `failed`."""
+        return self._store.transact(lambda db: views.progress(db, self.id))
 
     def cancel(self) -> bool:
         """Stop the run; nothing of it is published. False if it had already ended."""
@@ -85,7 +75,7 @@ class Job:
             if on_progress and (began := time.monotonic()) >= due:
                 with riding_out(), suppress(DatabaseAwayError):
                     with self._store.autocommit(wait=False) as db:
-                        progress = items.progress(db, self.id)
+                        progress = views.progress(db, self.id)
                     on_progress(progress)
                 due = began + 20 * (time.monotonic() - began)  # a large run takes a while to count
 
@@ -118,21 +108,4 @@ class Job:
 
     def result(self) -> dict[str, Any]:
         """What the run has to report so far, as `--json` prints it."""
-        return self._store.transact(self._result)
-
-    def _result(self, db: Connection) -> dict[str, Any]:
-        run = runs.get(db, self.id)
-        result = {"run": run.id, "kind": run.kind, "state": run.state, "error": run.error}
-        result |= {key: run.facts.get(key) for key in REPORTED[run.kind]}
-        match run.kind:
-            case "dataset":
-                result |= run.facts.get("dataset", {})
-            case "train" if run.state == "done":
-                card = trained.model(db, run.facts["model"]).card
-                result |= {"threshold": card.threshold(card.recipe.decision), "seeds": card.seeds}
-            case "evaluate":
-                result |= evaluations.of_run(db, run.id) or {}
-            case "run":
-                result["evaluation"] = evaluations.of_run(db, run.id)
-                result["recovered"] = recovered.best(db, run.id, RECOVERED_SHOWN)
-        return result
+        return self._store.transact(lambda db: views.result(db, self.id))

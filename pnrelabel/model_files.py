@@ -34,16 +34,17 @@ def import_model(store: Store, folder: Path, name: str | None) -> trained.Model:
             folders.put(db, folder / EMBEDDER)
         key = folders.put(db, own)
         # Two trainings with a time budget can share a fingerprint and still differ in their weights.
-        same = trained.models(db, "folder = :key", key=key)
-        model = trained.Model(name or (same[0].name if same else f"{card.recipe.name}-{key[-8:]}"), key, card)
+        same = trained.with_folder(db, key)
+        model = trained.Model(name or (same.name if same else f"{card.recipe.name}-{key[-8:]}"), key, card)
         trained.save_model(db, model)
     return model
 
 
-def export_model(store: Store, model: trained.Model, folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} exists and is not an empty folder")
+def export_model(store: Store, name: str, folder: Path) -> None:
     with store.begin() as db:
+        model = trained.model(db, name)
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder} exists and is not an empty folder")
         folders.get(db, model.folder, folder)
         if model.card.signals:
             folders.get(db, model.card.recipe.screen.embedder, folder / EMBEDDER)

@@ -8,9 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.models.errors import PnrelabelError, UsageError
 
 STDOUT = "-"
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the folder {path}: {error.strerror}") from None
 
 
 @contextmanager

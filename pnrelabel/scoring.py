@@ -6,23 +6,28 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+from pnrelabel.db.computed import trained
 from pnrelabel.ingest.sheets.pairs import read_pairs
-from pnrelabel.inputs import Where
 from pnrelabel.models.screen.decision import probability
+from pnrelabel.running.inputs import Where
+from pnrelabel.running.session import Session
 from pnrelabel.workers.settings import Settings
 
 
-def probabilities(settings: Settings, source: str, pairs: Where | Iterable[tuple[str, str]]) -> Iterator[float]:
+def probabilities(session: Session, model: str | None, pairs: Where | Iterable[tuple[str, str]]) -> Iterator[float]:
+    if model is None or not ("/" in model or Path(model).is_dir()):
+        with session.store.begin() as db:
+            model = str(session.store.folder(trained.model(db, model).folder))
     if isinstance(pairs, str | os.PathLike):
         path = Path(pairs)
         if path.is_file():  # a bad row is reported before any output; a pipe can be read only once
             sum(1 for _ in read_pairs(path))
         pairs = read_pairs(path)
-    return _stream(settings, source, iter(pairs))
+    return _stream(session.settings, model, iter(pairs))
 
 
 def _stream(settings: Settings, source: str, pairs: Iterator[tuple[str, str]]) -> Iterator[float]:
-    from pnrelabel.workers.jobs.neural import open_scorer  # needs torch
+    from pnrelabel.workers.shared.neural import open_scorer  # needs torch
 
     scorer = open_scorer(settings, source)
     chunks = iter(lambda: list(islice(pairs, scorer.chunk_pairs)), [])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Result = Mapping[str, Any]
-Progress = list[dict[str, Any]]  # one row for each kind of item of a run
+Progress = list[dict[str, Any]]  # one row for each stage of a run
 METHODS = {"co": "CO", "alo3": "ALO3", "dbm": "DBM", "imported": "Imported"}
 MEASURES = {
     "maP": "macro_precision",

@@ -1,1 +1,1 @@
-"""Jobs that join the readers, the store and the method, and the two ways to run them."""
+"""The steps of a run, which join the readers, the store and the method, and the ways to run them."""

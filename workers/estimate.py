@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sized
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from pnrelabel.db.computed import trained
 from pnrelabel.db.corpus import articles, citations
@@ -12,89 +12,127 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, ledger, runs
 from pnrelabel.models.screen.signals import SAMPLE_SIZE
 from pnrelabel.workers import pipeline
-from pnrelabel.workers.jobs.rules import is_relabelled
+from pnrelabel.workers.facts import Facts, Mesh, Relabeler
 from pnrelabel.workers.request import Request
-from pnrelabel.workers.stages.labels import candidates_expected
+from pnrelabel.workers.shared.candidates import candidates_expected
+from pnrelabel.workers.shared.embedding import ARTICLES
+from pnrelabel.workers.shared.relabeler import load_rules
+from pnrelabel.workers.step import Stage
+from pnrelabel.workers.steps.corpus.match import COUNT, MATCH
+from pnrelabel.workers.steps.labelling.label import LABEL
+from pnrelabel.workers.steps.labelling.score import SCORE
+from pnrelabel.workers.steps.labelling.survey import SURVEY
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
-# Until the store has items of its own to go by. They are from the benchmarks in docs/performance.md.
-SECONDS = {"match": 2.0e-4, "label": 3.0e-5}  # for an article, and for a pair, on one core
 PASS_SHARE = 0.2  # of the pairs that are screened
-BYTES = {"match": 700, "embed": 950, "label": 7, "score": 150}  # for an article, or a pair
 PROFILE_BYTES = 11_000  # times the root of its sample's size, as the number of distinct words grows
 PROBE_ARTICLES = 32
-UNITS = {
-    "match": "articles_matched",
-    "embed": "articles_embedded",
-    "label": "pairs_considered",
-    "score": "pairs_scored",
-}
 
 
-def estimate(store: Store, request: Request) -> dict[str, Any]:
+class PricedStage(TypedDict):
+    kind: str
+    title: str
+    amount: int  # articles or pairs
+    seconds: float  # in one process
+    basis: str
+
+
+class Estimate(TypedDict):
+    mesh_year: int
+    model: str | None
+    concepts: int
+    pairs: int
+    pairs_to_score: int
+    stages: list[PricedStage]
+    seconds: int
+    cores: int
+    disk_bytes: int
+
+
+class _Screening(NamedTuple):
+    pairs_to_score: int
+    profile_bytes: int
+
+
+def estimate(store: Store, request: Request) -> Estimate:
     with store.begin() as db:
-        run = runs.rehearse(db, "relabel", request.model_dump(mode="json"))
+        run = runs.rehearse(db, "relabel", request.model_dump(mode="json"), pipeline.steps_of("relabel", request))
         task = Task(store, ledger.Item(0, run.id, ledger.PLAN, "", {}, 0, 0), db)
-        work = _plan(task, db)
-        units, profile_bytes = _units(task, db, work)
-        stages = [_priced(task, db, kind, amount) for kind, amount in units.items() if amount]
-        concepts = pools.totals(db, run.id)["concepts"]
+        work = _plan_until_scoring(task, db)
+        screening, relabeler = _screening(task, db), task.facts.get(Relabeler)
+        parts = [item.payload["part"] for item in work if item.kind == MATCH.kind]
+        pairs = sum(item.size for item in work if item.kind == SURVEY.kind)
+        amounts: dict[Stage[Any], int] = {
+            MATCH: articles.count_in_parts(db, parts),
+            ARTICLES: sum(item.size for item in work if item.kind == ARTICLES.kind),
+            LABEL: pairs,
+            SCORE: screening.pairs_to_score,
+        }
+        priced = {stage: _priced(task, db, stage, amount) for stage, amount in amounts.items() if amount}
+        concepts = pools.totals(db, run.id).concepts
         db.rollback()
     cores = store.settings.processes
-    return {
-        "mesh_year": task.facts.mesh_year,
-        "model": task.facts.model,
-        "concepts": concepts,
-        "pairs": units["label"],
-        "pairs_to_score": units["score"],
-        "stages": stages,
-        "seconds": round(sum(s["seconds"] / (cores if s["kind"] in SECONDS else 1) for s in stages)),
-        "cores": cores,
-        "disk_bytes": sum(BYTES[kind] * amount for kind, amount in units.items()) + profile_bytes,
-    }
+    return Estimate(
+        mesh_year=task.facts[Mesh].year,
+        model=relabeler.model if relabeler else None,
+        concepts=concepts,
+        pairs=pairs,
+        pairs_to_score=screening.pairs_to_score,
+        stages=list(priced.values()),
+        seconds=round(sum(row["seconds"] / (1 if stage.queue == "gpu" else cores) for stage, row in priced.items())),
+        cores=cores,
+        disk_bytes=sum(stage.cost.bytes * n for stage, n in amounts.items() if stage.cost) + screening.profile_bytes,
+    )
 
 
-def _plan(task: Task, db: Connection) -> list[ledger.Work]:
-    names, work = pipeline.PIPELINES["relabel"], list[ledger.Work]()
-    for name in names[: names.index("labels:score")]:
-        work += (found := pipeline.run_stage(name, task, db))
-        if any(item.kind == "count" for item in found):
+def _plan_until_scoring(task: Task, db: Connection) -> list[ledger.Work]:
+    """Scoring is planned from the screen's results, which a dry run does not have."""
+    work: list[ledger.Work] = []
+    for step in map(pipeline.step_named, task.run.steps):
+        if SCORE in step.stages:
+            break
+        work += (found := step.planned(task, db))
+        if any(item.kind == COUNT.kind for item in found):
             citations.count_headings(db)
+    task.facts = Facts(task.facts.stored)  # what follows is no step, and may read them all
     return work
 
 
-def _units(task: Task, db: Connection, work: list[ledger.Work]) -> tuple[dict[str, int], int]:
-    """The articles or pairs of each kind of item, and the bytes of the new profiles."""
+def _screening(task: Task, db: Connection) -> _Screening:
+    relabeler, rules = task.facts.get(Relabeler), load_rules(task)
+    has_screen = bool(relabeler and relabeler.embedding)
     read = profile_bytes = 0
     for pool in pools.of_run(db, task.run.id, with_work=True):
-        if is_relabelled(task, pool.target.label):
+        if rules.is_relabelled(pool.target.label):
             read += (size := candidates_expected(task, db, [pool]) or 0)
-            if task.facts.embedder and not pool.since:
+            if has_screen and not pool.since:
                 profile_bytes += round(PROFILE_BYTES * math.sqrt(min(size, SAMPLE_SIZE)))
-    return {
-        "match": articles.count_in_parts(db, [item.payload["part"] for item in work if item.kind == "match"]),
-        "embed": sum(item.size for item in work if item.kind == "embed"),
-        "label": sum(item.size for item in work if item.kind == "survey"),
-        "score": math.ceil(read * (PASS_SHARE if task.facts.embedder and task.recipe.screen.cut else 1)),
-    }, profile_bytes
+    return _Screening(math.ceil(read * (PASS_SHARE if has_screen and task.recipe.screen.cut else 1)), profile_bytes)
 
 
-def _priced(task: Task, db: Connection, kind: str, amount: int) -> dict[str, Any]:
-    pace = items.pace(db, kind, UNITS[kind], None if kind == "match" else task.facts.model)
-    basis = "earlier runs" if pace else "reference machine" if kind in SECONDS else "a trial here"
-    seconds = amount * (pace or SECONDS.get(kind) or _trial(task, db, kind))
-    return {"kind": kind, "amount": amount, "seconds": round(seconds, 1), "basis": basis}
+def _priced(task: Task, db: Connection, stage: Stage[Any], amount: int) -> PricedStage:
+    assert stage.cost
+    relabeler = task.facts.get(Relabeler)
+    model = relabeler.model if relabeler and stage is not MATCH else None
+    if pace := items.pace(db, stage.kind, stage.cost.unit, model):
+        basis = "earlier runs"
+    elif pace := stage.cost.core_seconds:
+        basis = "reference machine"
+    else:
+        pace, basis = _trial(task, db, stage), "a trial here"
+    return PricedStage(kind=stage.kind, title=stage.title, amount=amount, seconds=round(amount * pace, 1), basis=basis)
 
 
-def _trial(task: Task, db: Connection, kind: str) -> float:
-    from pnrelabel.workers.jobs import neural  # needs torch
+def _trial(task: Task, db: Connection, stage: Stage[Any]) -> float:
+    from pnrelabel.workers.shared import neural
 
+    relabeler = task.facts[Relabeler]
     texts = [article.text for article in articles.load(db, articles.any_pmids(db, PROBE_ARTICLES)).articles]
-    if kind == "embed":
-        assert task.facts.embedder
-        return _seconds_each(neural.load_embedder(task.store, task.facts.embedder).embed, texts)
-    scorer = neural.load_scorer(task.store, trained.model(db, task.facts.model).folder)
+    if stage is ARTICLES:
+        assert relabeler.embedding
+        return _seconds_each(neural.load_embedder(task.store, relabeler.embedding).embed, texts)
+    scorer = neural.load_scorer(task.store, trained.model(db, relabeler.model).folder)
     return _seconds_each(lambda some: scorer.logits([("a label", text) for text in some]), texts)
 
 

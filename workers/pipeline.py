@@ -1,76 +1,91 @@
-"""Each kind of run is a list of stages. Planning is itself an item, so a run needs no waiting command."""
+"""Each kind of run is a list of steps. A step's name is that of its module under `steps`."""
 
-from collections.abc import Iterable
-from pkgutil import resolve_name
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, get_args
 
-from pnrelabel.db.corpus import files
-from pnrelabel.db.sql import Connection
-from pnrelabel.db.work import items, ledger, runs
-from pnrelabel.workers.request import Request, fingerprint
-from pnrelabel.workers.task import Task
+from pnrelabel.db.work.runs import Kind
+from pnrelabel.workers.facts import Fact, UndeclaredFactError
+from pnrelabel.workers.request import Request
+from pnrelabel.workers.step import Stage, Step
 
-# Named and not imported, so that loading a file does not wait for scikit-learn's import.
-LOAD = ["ingest:load_vocabularies", "ingest:load_files", "ingest:load_dependent_files"]
-INGEST = [*LOAD, "ingest:retire"]
-CHOOSE = ["corpus:choose_vocabulary"]
-MATCH = ["corpus:match"]
-DATASET = ["dataset:choose_labels", "dataset:embed", "dataset:build_pairs", "dataset:summarise"]
-LEARN = [*DATASET, "model:train_seeds", "model:calibrate", "model:adopt"]
-FETCH, REUSE, MODEL = ["model:fetch_models"], ["model:reuse"], ["labels:use_model"]
-NAMES, CONCEPTS, TESTS = ["targets:check_concepts"], ["targets:choose_concepts"], ["targets:choose_tests"]
-LABEL = ["labels:embed", "dbm:train_seeds", "labels:survey", "labels:score", "labels:close"]
-MEASURE, PUBLISH = ["labels:evaluate"], ["publishing:publish"]
-PIPELINES = {
-    "ingest": INGEST,
-    "dataset": CHOOSE + MATCH + DATASET,
-    "train": CHOOSE + FETCH + MATCH + LEARN,
-    "relabel": CHOOSE + NAMES + MODEL + MATCH + CONCEPTS + LABEL + PUBLISH,
-    "evaluate": INGEST + CHOOSE + MODEL + MATCH + TESTS + LABEL + MEASURE,
-}
-ERRORS_SHOWN = 20
-
-
-def stages(kind: str, request: Request) -> list[str]:
-    if kind != "run":
-        return PIPELINES[kind]
-    preparation = MATCH if request.model or request.weak_only else FETCH + MATCH + REUSE + LEARN
-    tests = [] if request.weak_only else TESTS
-    return INGEST + CHOOSE + NAMES + preparation + MODEL + CONCEPTS + tests + LABEL + MEASURE + PUBLISH
-
-
-def enqueue(db: Connection, kind: str, request: Request, version: str | None = None) -> int:
-    """The same request joins its unfinished run, unless that run's view of the corpus is out of date."""
-    key = fingerprint(kind, request, version)
-    if run := runs.running(db, key):
-        if run.facts.get("corpus", "") in ("", files.corpus(db)):
-            return run.id
-        runs.cancel(db, run.id, "replaced by a new run, since more citations were loaded")
-    return runs.start(db, kind, key, request.model_dump(mode="json"), version)
-
-
-def run_stage(name: str, task: Task, db: Connection) -> list[ledger.Work]:
-    if name in LEARN and task.facts.model:
-        return []
-    work: Iterable[ledger.Work] | None = resolve_name(f"pnrelabel.workers.stages.{name}")(task, db)
-    return list(work or ())
+INGEST = [
+    "loading.mesh",
+    "loading.files",
+    "loading.dependent_files",
+    "loading.retire",
+]
+DATASET = [
+    "learning.choose_labels",
+    "learning.embed",
+    "learning.pairs",
+    "learning.count_pairs",
+]
+LEARN = [
+    *DATASET,
+    "learning.train",
+    "learning.calibrate",
+    "learning.adopt",
+]
+LABEL = [
+    "labelling.embed",
+    "labelling.dbm",
+    "labelling.survey",
+    "labelling.score",
+    "labelling.close",
+]
+CHOOSE_MESH = ["corpus.choose_mesh"]
+MATCH = ["corpus.match"]
+FETCH = ["learning.fetch"]
+REUSE = ["learning.reuse"]
+CHECK_CONCEPTS = ["labelling.check_concepts"]
+USE_MODEL = ["labelling.use_model"]
+CONCEPTS = ["labelling.choose_concepts"]
+TESTS = ["labelling.choose_tests"]
+EVALUATE = ["labelling.evaluate"]
+PUBLISH = ["labelling.publish"]
 
 
-def plan(task: Task) -> None:
-    """Go through the stages until one has work. A failed item ends the run, once its stage is through."""
-    names, number = stages(task.run.kind, task.request), task.run.stage
-    with task.finish() as db:
-        errors = items.errors(db, task.run.id)
-        if 0 < number <= len(LOAD) and names[0] in LOAD:
-            run_stage("ingest:list_files", task, db)
-        work: list[ledger.Work] = []
-        # A bad file does not stop the other files.
-        while not work and number < len(names) and (not errors or names[number] in LOAD):
-            work = run_stage(names[number], task, db)
-            number += 1
-        ledger.add(db, task.run.id, work)
-        runs.advance(db, task.run.id, number, task.facts.model_dump(mode="json"))
-        if errors and not work:
-            more = [f"and {len(errors) - ERRORS_SHOWN} more"] if len(errors) > ERRORS_SHOWN else []
-            runs.end(db, task.run.id, "failed", "\n".join(errors[:ERRORS_SHOWN] + more))
-        elif not work:
-            runs.end(db, task.run.id, "held" if task.facts.held else "done", "\n".join(task.facts.held) or None)
+def steps_of(kind: Kind, request: Request) -> list[str]:
+    match kind:
+        case "ingest":
+            return INGEST
+        case "dataset":
+            return CHOOSE_MESH + MATCH + DATASET
+        case "train":
+            return CHOOSE_MESH + FETCH + MATCH + LEARN
+        case "relabel":
+            return CHOOSE_MESH + CHECK_CONCEPTS + USE_MODEL + MATCH + CONCEPTS + LABEL + PUBLISH
+        case "evaluate":
+            return INGEST + CHOOSE_MESH + USE_MODEL + MATCH + TESTS + LABEL + EVALUATE
+        case "run":
+            preparation = MATCH if request.model or request.weak_only else FETCH + MATCH + REUSE + LEARN
+            targets = CONCEPTS if request.weak_only else CONCEPTS + TESTS
+            labelling = USE_MODEL + targets + LABEL + EVALUATE + PUBLISH
+            return INGEST + CHOOSE_MESH + CHECK_CONCEPTS + preparation + labelling
+
+
+def step_named(name: str) -> Step:
+    step: Step = import_module(f"pnrelabel.workers.steps.{name}").STEP
+    return step
+
+
+def check_order(names: Sequence[str]) -> None:
+    """So that a step in the wrong place fails when its run is enqueued, and not hours into it."""
+    given: set[type[Fact]] = set()
+    for name in names:
+        step = step_named(name)
+        if missing := [fact.__name__ for fact in step.needs if fact not in given]:
+            raise UndeclaredFactError(f"{name} needs {' and '.join(missing)}, which no step before it gives")
+        given.update(step.gives)
+
+
+def every_step() -> list[str]:
+    return list(dict.fromkeys(name for kind in get_args(Kind) for name in steps_of(kind, Request())))
+
+
+@cache
+def stages() -> dict[str, Stage[Any]]:
+    """By the kind of their items."""
+    return {stage.kind: stage for name in every_step() for stage in step_named(name).stages}

@@ -3,13 +3,13 @@
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from pnrelabel.db.sql import Connection, Jsonb, column, copy, execute, lock, stream, value
-from pnrelabel.models.dataset.selection import LabelPairs, Role
+from pnrelabel.models.dataset.pairs import LabelPairs
+from pnrelabel.models.dataset.summary import DatasetSummary, Role
 from pnrelabel.models.label import Label
 
 LABEL = TypeAdapter(Label)
@@ -19,7 +19,7 @@ LABEL = TypeAdapter(Label)
 class Dataset:
     id: int
     fingerprint: str
-    summary: dict[str, Any]
+    summary: DatasetSummary
 
 
 def find(db: Connection, fingerprint: str) -> Dataset | None:
@@ -29,7 +29,7 @@ def find(db: Connection, fingerprint: str) -> Dataset | None:
     return Dataset(*row) if row else None
 
 
-def create(db: Connection, fingerprint: str, summary: dict[str, Any], roles: Mapping[Label, Role]) -> Dataset:
+def create(db: Connection, fingerprint: str, summary: DatasetSummary, roles: Mapping[Label, Role]) -> Dataset:
     query = "INSERT INTO datasets (fingerprint, summary) VALUES (:fingerprint, :summary) RETURNING id"
     dataset_id = value(db, query, fingerprint=fingerprint, summary=Jsonb(summary))
     rows = ((dataset_id, label.ui, role, LABEL.dump_python(label, mode="json")) for label, role in roles.items())

@@ -2,14 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
-from pnrelabel.db.corpus.articles import Batch, Selected
+from pnrelabel.db.corpus.articles import Batch, Selected, count_by_heading
 from pnrelabel.db.sql import Connection, Numbers, column, copy, execute, packed, unpack, value
+from pnrelabel.models.dataset.selection import Tally
 
 FOUND = """occurrences o JOIN articles a ON (a.pmid, a.part) = (o.pmid, o.part) AND o.analysis_id = :matching"""
 
 
-def save(db: Connection, matching_id: int, found: Iterable[tuple[int, int, str, str]]) -> int:
+class Occurrence(NamedTuple):
+    pmid: int
+    part: int
+    concept_ui: str
+    reason: str
+
+
+def save(db: Connection, matching_id: int, found: Iterable[Occurrence]) -> int:
     types = {"analysis_id": "int4", "pmid": "int4", "part": "int4", "concept_ui": "text", "reason": "text"}
     return copy(db, "occurrences", types, ((matching_id, *row) for row in found))
 
@@ -71,8 +80,9 @@ def hits_by_heading(
     return hits
 
 
-def against_gold(db: Connection, selected: Selected, vocabulary_id: int) -> dict[str, tuple[int, int]]:
-    """Descriptor -> the articles in which CO finds its preferred concept, and those of them that have the heading."""
+def against_gold(db: Connection, selected: Selected, vocabulary_id: int) -> dict[str, Tally]:
+    """Descriptor -> how CO's finds of its preferred concept compare with its heading."""
+    gold = count_by_heading(db, selected)
     rows = execute(
         db,
         f"""SELECT c.descriptor_ui, count(*), count(*) FILTER (WHERE c.descriptor_ui = ANY(a.headings))
@@ -81,7 +91,8 @@ def against_gold(db: Connection, selected: Selected, vocabulary_id: int) -> dict
         vocabulary=vocabulary_id,
         **selected.parameters,
     )
-    return {ui: (found, hits) for ui, found, hits in rows}
+    never_found = {ui: Tally(gold=articles) for ui, articles in gold.items()}
+    return never_found | {ui: Tally(gold.get(ui, 0), found, hits) for ui, found, hits in rows}
 
 
 def refresh_statistics(db: Connection) -> None:

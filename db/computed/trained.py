@@ -1,11 +1,10 @@
 """Trained weights: finished models, and the single seeds from which they are chosen."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from pnrelabel.db.computed import folders
 from pnrelabel.db.sql import Connection, Jsonb, execute, lock, value
-from pnrelabel.models.card import Card
+from pnrelabel.models.card import Card, SeedSummary
 from pnrelabel.models.errors import NotFoundError, UsageError
 
 MODEL = "SELECT name, folder, card FROM models"
@@ -22,11 +21,15 @@ class Model:
 @dataclass(frozen=True, slots=True)
 class Seed:
     folder: str
-    summary: dict[str, Any]
+    summary: SeedSummary
 
 
-def models(db: Connection, where: str = "true", **parameters: object) -> list[Model]:
+def models(db: Connection) -> list[Model]:
     """The newest first."""
+    return _models(db, "true")
+
+
+def _models(db: Connection, where: str, **parameters: object) -> list[Model]:
     rows = execute(db, f"{MODEL} WHERE {where} ORDER BY created_at DESC", **parameters)
     return [Model(name, folder, Card.model_validate(card)) for name, folder, card in rows]
 
@@ -34,10 +37,10 @@ def models(db: Connection, where: str = "true", **parameters: object) -> list[Mo
 def model(db: Connection, name: str | None = None, recipe: str | None = None) -> Model:
     """By name, or else the newest of a recipe, or else the newest."""
     if name:
-        found = models(db, "name = :name", name=name)
+        found = _models(db, "name = :name", name=name)
         missing = f"there is no model {name!r}; `pnrelabel models list` shows them"
     else:
-        found = models(db, "card->'recipe'->>'name' LIKE :recipe", recipe=recipe or "%")
+        found = _models(db, "card->'recipe'->>'name' LIKE :recipe", recipe=recipe or "%")
         missing = f"there is no {f'{recipe} ' if recipe else ''}model yet; run `pnrelabel train` first"
     if not found:
         raise NotFoundError(missing)
@@ -45,7 +48,15 @@ def model(db: Connection, name: str | None = None, recipe: str | None = None) ->
 
 
 def with_fingerprint(db: Connection, fingerprint: str) -> Model | None:
-    return next(iter(models(db, "fingerprint = :fingerprint", fingerprint=fingerprint)), None)
+    return next(iter(_models(db, "fingerprint = :fingerprint", fingerprint=fingerprint)), None)
+
+
+def with_folder(db: Connection, folder: str) -> Model | None:
+    return next(iter(_models(db, "folder = :folder", folder=folder)), None)
+
+
+def has_name(db: Connection, name: str) -> bool:
+    return bool(_models(db, "name = :name", name=name))
 
 
 def check_name(db: Connection, name: str, fingerprint: str) -> None:
@@ -57,7 +68,7 @@ def check_name(db: Connection, name: str, fingerprint: str) -> None:
 def save_model(db: Connection, saved: Model) -> None:
     """Saving a model again only makes it the newest."""
     lock(db, "models")
-    if models(db, "name = :name AND folder <> :folder", name=saved.name, folder=saved.folder):
+    if _models(db, "name = :name AND folder <> :folder", name=saved.name, folder=saved.folder):
         raise UsageError(NAME_TAKEN.format(saved.name))
     execute(
         db,

@@ -1,8 +1,8 @@
-"""Read articles: by part of a file, or as the candidates of a label."""
+"""Read articles: by part of the corpus, or as the candidates of a label."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from pnrelabel.db.sql import (
     execute,
     mapping,
     packed,
-    records,
+    record,
     unpack,
     value,
 )
@@ -33,6 +33,18 @@ class Batch:
     parts: list[int]
     digests: list[int]
     vectors: NDArray[np.float16]  # no columns unless they were asked for
+
+
+class Details(NamedTuple):
+    pmid: int
+    title: str
+    abstract: str
+    headings: list[str]
+    journal: str
+    year: int | None
+    version: int
+    completed: str | None  # such as 2004-02-03
+    automated: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,9 +143,9 @@ def _batch(rows: Collection[Any]) -> Batch:
     )
 
 
-def record(db: Connection, pmid: int) -> dict[str, Any] | None:
+def details(db: Connection, pmid: int) -> Details | None:
     query = f"SELECT {COLUMNS}, version, to_json(completed) AS completed, automated FROM articles a WHERE pmid = :pmid"
-    return next(iter(records(db, query, pmid=pmid)), None)
+    return record(db, Details, query, pmid=pmid)
 
 
 def total(db: Connection) -> int:

@@ -1,9 +1,9 @@
 """Load citations so that the result does not depend on the order in which files finish."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from pnrelabel.db.sql import Connection, execute, lock, mapping, stage, value
+from pnrelabel.db.sql import Connection, copy_aside, execute, lock, mapping, records, value
 
 CITATION = {
     "revision": "int8",
@@ -23,14 +23,14 @@ PART_BITS = 11  # a part is 2,048 consecutive records of one file
 CONTENT = ("deleted", "title", "abstract", "year", "completed", "automated", "headings")  # what the method reads
 
 
-def merge(db: Connection, file_id: int, series: int, records: Iterable[Sequence[Any]]) -> int:
-    """`records` has the columns of CITATION after the revision, in the file's order.
+def merge(db: Connection, file_id: int, series: int, citations: Iterable[Sequence[Any]]) -> int:
+    """Each citation has the columns of CITATION after the revision, in the file's order.
 
     A record that changes nothing leaves its article in its old part, and so with all that was computed for it.
     """
     first = file_id << POSITION_BITS
-    rows = ((first + position, *record[:-1], list(record[-1])) for position, record in enumerate(records))
-    count = stage(db, "incoming", CITATION, rows)
+    rows = ((first + position, *record[:-1], list(record[-1])) for position, record in enumerate(citations))
+    count = copy_aside(db, "incoming", CITATION, rows)
     parts = -(-count >> PART_BITS)
     # This row stays locked until the commit. Two merges at once could each miss the other's version of a PMID.
     before = value(db, "UPDATE corpus SET parts = parts + :parts RETURNING parts - :parts", parts=parts)
@@ -81,10 +81,15 @@ def last_part(db: Connection) -> int:
     return int(value(db, "SELECT parts FROM corpus"))
 
 
-def from_files_before(db: Connection, series: int) -> Sequence[Any]:
-    """The PMID and version of each citation whose last record is in an earlier one of NLM's numbered files."""
+class Version(NamedTuple):
+    pmid: int
+    version: int
+
+
+def from_files_before(db: Connection, series: int) -> list[Version]:
+    """The citations whose last record is in an earlier one of NLM's numbered files."""
     query = "SELECT pmid, version FROM citations WHERE series < :series AND series % 2 = 0 AND NOT deleted ORDER BY 1"
-    return execute(db, query, series=series).all()
+    return records(db, Version, query, series=series)
 
 
 def last_series(db: Connection) -> int:

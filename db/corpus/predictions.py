@@ -1,8 +1,21 @@
 """Weak labels that were made elsewhere: users' predictions, and those in RetroBM's files."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, execute, mapping, stage
+from pnrelabel.db.sql import Connection, column, copy_aside, execute, mapping
+from pnrelabel.models.weak.bases import Verdict
+
+
+class Predicted(NamedTuple):
+    concept_ui: str
+    pmid: int
+    score: float | None
+
+
+class Document(NamedTuple):
+    pmid: int
+    weak_labels: list[str] | None  # None where the file gives none
 
 
 def _newest(concept: str) -> str:
@@ -10,18 +23,19 @@ def _newest(concept: str) -> str:
     return f"concept_ui = {concept} AND file_id = (SELECT max(file_id) FROM predictions WHERE concept_ui = {concept})"
 
 
-def save(db: Connection, file_id: int, rows: Iterable[tuple[str, int, float | None]]) -> int:
-    stage(db, "new_predictions", {"concept_ui": "text", "pmid": "int4", "score": "float4"}, rows)
+def save(db: Connection, file_id: int, rows: Iterable[Predicted]) -> int:
+    copy_aside(db, "new_predictions", {"concept_ui": "text", "pmid": "int4", "score": "float4"}, rows)
     query = """INSERT INTO predictions (file_id, concept_ui, pmid, score)
                SELECT :id, concept_ui, pmid, max(score) FROM new_predictions GROUP BY concept_ui, pmid"""
     return execute(db, query, id=file_id).rowcount
 
 
-def load(db: Connection, concept_ui: str, pmids: Collection[int]) -> dict[int, tuple[float | None, str]]:
-    """PMID -> score and reason. For each concept, the file that was loaded last counts."""
+def load(db: Connection, concept_ui: str, pmids: Collection[int]) -> dict[int, Verdict]:
+    """By PMID. For each concept, the file that was loaded last counts."""
     query = f"""SELECT pmid, score, 'file: ' || name FROM predictions JOIN files ON files.id = file_id
                 WHERE {_newest(":concept")} AND pmid = ANY(:pmids)"""
-    return {pmid: (score, name) for pmid, score, name in execute(db, query, concept=concept_ui, pmids=list(pmids))}
+    rows = execute(db, query, concept=concept_ui, pmids=list(pmids))
+    return {pmid: Verdict("imported", score, reason) for pmid, score, reason in rows}
 
 
 def unused(db: Connection, run_id: int) -> int:
@@ -31,8 +45,8 @@ def unused(db: Connection, run_id: int) -> int:
     return sum(column(db, query, run=run_id))
 
 
-def save_documents(db: Connection, file_id: int, rows: Iterable[tuple[int, Sequence[str] | None]]) -> None:
-    stage(db, "new_documents", {"pmid": "int4", "weak_labels": "text[]"}, rows)
+def save_documents(db: Connection, file_id: int, rows: Iterable[Document]) -> None:
+    copy_aside(db, "new_documents", {"pmid": "int4", "weak_labels": "text[]"}, rows)
     query = "INSERT INTO retrobm_documents SELECT :id, pmid, weak_labels FROM new_documents ON CONFLICT DO NOTHING"
     execute(db, query, id=file_id)
 

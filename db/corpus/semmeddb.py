@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from pnrelabel.db.sql import Connection, column, copy, execute, mapping, stage, value
+from pnrelabel.db.sql import Connection, column, copy, copy_aside, execute, mapping, value
 
 
 def save_cuis(db: Connection, file_id: int, pairs: Iterable[tuple[str, int]]) -> int:
@@ -17,7 +17,7 @@ def cuis(db: Connection, umls_ids: Collection[int]) -> dict[str, list[int]]:
 
 
 def save_sentences(db: Connection, file_id: int, sentences: Iterable[tuple[int, int]]) -> None:
-    stage(db, "new_sentences", {"id": "int8", "pmid": "int4"}, sentences)
+    copy_aside(db, "new_sentences", {"id": "int8", "pmid": "int4"}, sentences)
     query = "INSERT INTO sentences (file_id, id, pmid) SELECT :id, id, pmid FROM new_sentences ON CONFLICT DO NOTHING"
     execute(db, query, id=file_id)
 
@@ -29,7 +29,7 @@ def pmids_of_sentences(db: Connection, file_id: int, ids: list[int]) -> dict[int
 
 def save_mentions(db: Connection, file_id: int, mentions: Iterable[tuple[int, list[int]]], seen: list[int]) -> None:
     """An article's rows can lie in several batches, so its CUIs are added to those that it has."""
-    stage(db, "new_mentions", {"pmid": "int4", "cuis": "int4[]"}, mentions)
+    copy_aside(db, "new_mentions", {"pmid": "int4", "cuis": "int4[]"}, mentions)
     execute(
         db,
         """INSERT INTO mentions AS old SELECT :id, pmid, cuis FROM new_mentions ON CONFLICT (file_id, pmid)
@@ -61,10 +61,10 @@ def known_cuis(db: Connection, file_id: int) -> frozenset[int]:
     return frozenset(column(db, "SELECT cui FROM mentioned_cuis WHERE file_id = :id", id=file_id))
 
 
-def mentions(db: Connection, file_ids: list[int], pmids: list[int]) -> dict[int, list[tuple[int, list[int]]]]:
-    """PMID -> (file, CUIs) for each load that covers the article."""
-    found = defaultdict(list)
+def mentions(db: Connection, file_ids: list[int], pmids: list[int]) -> dict[int, dict[int, list[int]]]:
+    """PMID -> each file that covers the article -> the CUIs that it has there."""
+    found: dict[int, dict[int, list[int]]] = defaultdict(dict)
     query = "SELECT pmid, file_id, cuis FROM mentions WHERE file_id = ANY(:files) AND pmid = ANY(:pmids)"
     for pmid, file_id, mentioned in execute(db, query, files=file_ids, pmids=pmids):
-        found[pmid].append((file_id, mentioned))
+        found[pmid][file_id] = mentioned
     return found

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from pnrelabel.db.sql import Connection, copy, execute, mapping
 from pnrelabel.models.errors import NotFoundError
@@ -18,6 +19,13 @@ CONCEPT = {
     "scope_note": "text",
     "terms": "jsonb",
 }
+
+
+class Edition(NamedTuple):
+    """One loaded MeSH file."""
+
+    year: int
+    id: int
 
 
 def save(db: Connection, file_id: int, year: int, descriptors: Sequence[Descriptor]) -> None:
@@ -64,15 +72,15 @@ def by_year(db: Connection) -> dict[int, int]:
     return mapping(db, "SELECT year, max(id) FROM vocabularies GROUP BY 1 ORDER BY 1")
 
 
-def choose(db: Connection, year: int | None = None) -> tuple[int, int]:
-    """The year and id of a vocabulary: by default the newest."""
+def choose(db: Connection, year: int | None = None) -> Edition:
+    """By default the newest year."""
     years = by_year(db)
     if not years:
         raise NotFoundError("no MeSH is loaded; run `pnrelabel ingest mesh descYYYY.xml`")
     year = year or max(years)
     if year not in years:
         raise NotFoundError(f"MeSH {year} is not loaded; the store has {', '.join(map(str, years))}")
-    return year, years[year]
+    return Edition(year, years[year])
 
 
 def descriptor_names(db: Connection, uis: Collection[str]) -> dict[str, str]:

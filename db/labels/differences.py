@@ -1,7 +1,7 @@
 """The pairs on which two sets of runs differ, before review."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from pnrelabel.db.sql import Connection, execute, records, stream, value
 
@@ -21,6 +21,19 @@ DIFFERING = f"""SELECT concept_ui, pmid, o.source AS old_source, n.source AS new
 NAMED = "JOIN compared USING (concept_ui) JOIN pools p ON p.id = coalesce(new_pool, old_pool)"
 
 
+class LinedUp(NamedTuple):
+    compared: int  # concepts
+    left_out: int
+
+
+class ConceptDifference(NamedTuple):
+    concept_ui: str
+    concept: str
+    added: int
+    removed: int
+    changed: int
+
+
 def is_whole(db: Connection, run_id: int) -> bool:
     return bool(value(db, "SELECT whole FROM runs WHERE id = :run", run=run_id))
 
@@ -38,10 +51,10 @@ def visible_at_end(db: Connection, run_id: int, previous: int) -> list[int]:
     return visible if previous in visible else []
 
 
-def line_up(db: Connection, old: list[int], new: int, *, old_is_whole: bool) -> tuple[int, int]:
+def line_up(db: Connection, old: list[int], new: int, *, old_is_whole: bool) -> LinedUp:
     """Prepare `by_concept` and `pairs`, until the commit. Of the `old` runs, the first that has a concept counts.
 
-    A side that is not whole says nothing of the concepts that it lacks. Returns how many are compared, and left out.
+    A side that is not whole says nothing of the concepts that it lacks.
     """
     execute(db, "SET LOCAL jit = off")  # compiling these queries takes longer than a daily run's diff
     execute(
@@ -70,13 +83,14 @@ def line_up(db: Connection, old: list[int], new: int, *, old_is_whole: bool) -> 
         through=through,
     )
     execute(db, "ANALYZE compared, touched")
-    return compared, left_out
+    return LinedUp(compared, left_out)
 
 
-def by_concept(db: Connection) -> list[dict[str, Any]]:
+def by_concept(db: Connection) -> list[ConceptDifference]:
     """The concepts that differ, the most first."""
     return records(
         db,
+        ConceptDifference,
         f"""SELECT d.concept_ui, concept, added, removed, changed FROM (
                 SELECT concept_ui, count(*) FILTER (WHERE change = 'added') AS added,
                        count(*) FILTER (WHERE change = 'removed') AS removed,
@@ -86,5 +100,6 @@ def by_concept(db: Connection) -> list[dict[str, Any]]:
     )
 
 
-def pairs(db: Connection) -> Iterator[Any]:
+def pairs(db: Connection) -> Iterator[Sequence[Any]]:
+    """Rows for a file, with the columns in PAIR."""
     return stream(db, f"SELECT d.{', '.join(PAIR)} FROM ({DIFFERING}) d {NAMED} ORDER BY concept_ui, pmid")

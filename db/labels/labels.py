@@ -42,6 +42,46 @@ class Named(NamedTuple):
     vocabulary_id: int
 
 
+@dataclass(frozen=True)
+class Given:
+    """A label that an article has, with the columns in REASON."""
+
+    concept_ui: str
+    concept: str
+    pmid: int
+    source: str
+    score: float | None
+    reason: str
+    run_id: int
+    mesh_year: int
+    model: str | None
+
+
+@dataclass(frozen=True)
+class Titled(Given):
+    title: str
+
+
+class Best(NamedTuple):
+    labels: list[Titled]
+    totals: dict[str, int]  # of all the labels, by source
+
+
+class Wording(NamedTuple):
+    terms: list[str]
+    host_name: str
+
+
+class Origin(NamedTuple):
+    """The run that publishes a concept, and the host that the concept had in that run."""
+
+    run_id: int
+    mesh_year: int
+    model: str | None
+    descriptor_ui: str
+    descriptor: str
+
+
 def by_label(db: Connection, columns: Sequence[str], wanted: Filter) -> Generator[Any]:
     return _export(db, columns, f"SELECT * FROM {wanted.rows}", "concept_ui, pmid", wanted)
 
@@ -58,11 +98,11 @@ def _export(db: Connection, columns: Sequence[str], rows: str, order: str, wante
     yield from stream(db, f"SELECT {', '.join(columns)} FROM ({rows}) l {join} ORDER BY {order}", **asdict(wanted))
 
 
-def of_article(db: Connection, pmid: int) -> list[dict[str, Any]]:
-    return records(db, f"SELECT {REASON} FROM labels WHERE pmid = :pmid ORDER BY 1", pmid=pmid)
+def of_article(db: Connection, pmid: int) -> list[Given]:
+    return records(db, Given, f"SELECT {REASON} FROM labels WHERE pmid = :pmid ORDER BY 1", pmid=pmid)
 
 
-def of_concept(db: Connection, concept_ui: str, limit: int, pmids: list[int] | None) -> list[dict[str, Any]]:
+def of_concept(db: Connection, concept_ui: str, limit: int, pmids: list[int] | None) -> Best:
     """Up to `limit` articles of each source, the most certain first."""
     wanted = Filter(concept_uis=[concept_ui], pmids=pmids)
     query = f"""SELECT {REASON}, title, total FROM (
@@ -70,24 +110,25 @@ def of_concept(db: Connection, concept_ui: str, limit: int, pmids: list[int] | N
                            row_number() OVER (PARTITION BY source ORDER BY score DESC NULLS LAST, pmid DESC) AS place
                     FROM {wanted.rows}) ranked JOIN articles USING (pmid)
                 WHERE place <= :limit ORDER BY source, place"""
-    return records(db, query, **vars(wanted), limit=limit)
+    rows = execute(db, query, **vars(wanted), limit=limit).all()
+    return Best([Titled(*row[:-1]) for row in rows], {row.source: row.total for row in rows})
 
 
-def wordings(db: Connection, pairs: Collection[tuple[int, str]]) -> dict[tuple[int, str], tuple[list[str], str]]:
-    """(Run, concept) -> the concept's terms and its host's name, as that run knew them."""
+def wordings(db: Connection, pairs: Collection[tuple[int, str]]) -> dict[tuple[int, str], Wording]:
+    """(Run, concept) -> the concept as that run knew it."""
     query = """SELECT run_id, r.concept_ui, descriptor, concept,
                       jsonb_path_query_array(target, '$.label.concept.terms[*].text')
                FROM unnest(CAST(:runs AS int[]), CAST(:concepts AS text[])) wanted (run_id, concept_ui)
                JOIN run_pools r USING (run_id, concept_ui) JOIN pools p ON p.id = pool_id WHERE purpose = 'publish'"""
     rows = execute(db, query, runs=[run for run, _ in pairs], concepts=[ui for _, ui in pairs])
-    return {(run, ui): ([name, *terms], host) for run, ui, host, name, terms in rows}
+    return {(run, ui): Wording([name, *terms], host) for run, ui, host, name, terms in rows}
 
 
-def origins(db: Connection, concept_uis: Collection[str]) -> dict[str, dict[str, Any]]:
-    """For those of the concepts that are published: the run, and what it took the concept to be."""
+def origins(db: Connection, concept_uis: Collection[str]) -> dict[str, Origin]:
+    """For those of the concepts that are published."""
     query = f"""SELECT r.concept_ui, run_id, mesh_year, model, descriptor_ui, descriptor FROM {POOLS}
                 WHERE r.concept_ui = ANY(:concepts)"""
-    return {row.pop("concept_ui"): row for row in records(db, query, concepts=list(concept_uis))}
+    return {ui: Origin(*rest) for ui, *rest in execute(db, query, concepts=list(concept_uis))}
 
 
 def awaiting(db: Connection, pmid: int, concept_uis: Collection[str]) -> set[str]:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from pnrelabel.db.sql import Connection, Jsonb, array, binary_rows, column, copy, execute, records, stage
+from pnrelabel.db.sql import Connection, Jsonb, array, binary_rows, column, copy, copy_aside, execute, records
 from pnrelabel.models.candidates import Target
 
 Purpose = Literal["publish", "test"]
@@ -36,6 +36,45 @@ class Earlier(NamedTuple):
     through: int
 
 
+class Opened(NamedTuple):
+    method: str  # a fingerprint of all that decides its labels, apart from the corpus
+    target: Target
+    sizes: list[int]  # the articles of its host, and of the host's family
+
+
+class Share(NamedTuple):
+    """A run's share of a pool."""
+
+    pool_id: int
+    concept_ui: str
+    host_articles: int
+    since: int  # the run labels the parts after this one
+
+
+class Surveyed(NamedTuple):
+    id: int
+    candidates: int
+    headings: list[str]  # those that make an article a candidate
+    sample: list[int] | None  # the candidates to make its profile from
+
+
+class Count(NamedTuple):
+    concept_ui: str
+    concept: str
+    descriptor_ui: str
+    descriptor: str
+    candidates: int
+    weak: int
+    relabels: int
+
+
+class Totals(NamedTuple):
+    concepts: int
+    candidates: int
+    weak: int
+    relabels: int
+
+
 def complete(db: Connection, methods: Collection[str]) -> dict[tuple[str, str], Earlier]:
     """The newest finished pool of each method and concept. Until the commit, pruning leaves them."""
     execute(db, "LOCK run_pools IN ROW EXCLUSIVE MODE")
@@ -44,10 +83,8 @@ def complete(db: Connection, methods: Collection[str]) -> dict[tuple[str, str], 
     return {(row[0], row[1]): Earlier(*row[2:]) for row in binary_rows(db, query, methods=list(methods))}
 
 
-def create(
-    db: Connection, mesh_year: int, model: str | None, opened: Sequence[tuple[str, Target, list[int]]]
-) -> list[int]:
-    """`opened` has each pool's method, target and sizes. Returns their ids."""
+def create(db: Connection, mesh_year: int, model: str | None, opened: Sequence[Opened]) -> list[int]:
+    """Returns their ids."""
     ids = column(db, "SELECT nextval('pools_id_seq') FROM generate_series(1, CAST(:n AS int))", n=len(opened))
     types = {"id": "int8", "method": "text", "concept_ui": "text", "hosts": "text[]", "gold": "text"}
     types |= {"mesh_year": "int2", "model": "text", "sizes": "int4[]", "target": "jsonb"}
@@ -63,10 +100,7 @@ def _as_json(target: Target) -> Jsonb:
     return Jsonb(target, TARGET.dump_json)
 
 
-def add_to_run(
-    db: Connection, run_id: int, purpose: Purpose, through: int, rows: Iterable[tuple[int, str, int, int]]
-) -> None:
-    """`rows` has each pool's id, its concept, its host's articles, and the part after which the run labels it."""
+def add_to_run(db: Connection, run_id: int, purpose: Purpose, through: int, rows: Iterable[Share]) -> None:
     types = {"run_id": "int4", "purpose": "text", "through": "int4", "pool_id": "int8", "concept_ui": "text"}
     types |= {"host_articles": "int4", "since": "int4"}
     copy(db, "run_pools", types, ((run_id, purpose, through, *row) for row in rows))
@@ -89,9 +123,8 @@ def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> lis
     return [Pool(*row) for row in binary_rows(db, query, run=run_id, **parameters)]
 
 
-def save_survey(db: Connection, run_id: int, rows: Iterable[tuple[int, int, list[str], list[int] | None]]) -> None:
-    """`rows` has each pool's id, its number of candidates, their headings and a sample of them."""
-    stage(db, "surveyed", {"id": "int8", "candidates": "int4", "headings": "text[]", "sample": "int4[]"}, rows)
+def save_survey(db: Connection, run_id: int, rows: Iterable[Surveyed]) -> None:
+    copy_aside(db, "surveyed", {"id": "int8", "candidates": "int4", "headings": "text[]", "sample": "int4[]"}, rows)
     ours = "ANY(ARRAY(SELECT id FROM surveyed))"
     execute(
         db,
@@ -114,7 +147,7 @@ def profiles(db: Connection, ids: Collection[int]) -> dict[int, bytes | list[int
 
 def save_profiles(db: Connection, made: Mapping[int, bytes]) -> None:
     """Items that make the same profile at once make it alike, so the later one need not wait."""
-    stage(db, "made", {"id": "int8", "profile": "bytea"}, made.items())
+    copy_aside(db, "made", {"id": "int8", "profile": "bytea"}, made.items())
     execute(
         db,
         """UPDATE pools p SET profile = made.profile, sample = NULL FROM made WHERE p.id = made.id AND p.id = ANY(ARRAY(
@@ -144,18 +177,19 @@ def close(db: Connection, run_id: int) -> None:
     )
 
 
-def counts(db: Connection, run_id: int) -> list[dict[str, Any]]:
+def counts(db: Connection, run_id: int) -> list[Count]:
     """The labels that the run publishes, those with the most relabels first."""
     return records(
         db,
+        Count,
         f"""SELECT p.concept_ui, concept, descriptor_ui, descriptor, candidates, weak, relabels FROM {OF_RUN}
             WHERE purpose = 'publish' ORDER BY relabels DESC, weak DESC, concept_ui""",
         run=run_id,
     )
 
 
-def totals(db: Connection, run_id: int) -> dict[str, int]:
+def totals(db: Connection, run_id: int) -> Totals:
     query = """SELECT count(*) AS concepts, coalesce(sum(candidates), 0) AS candidates, coalesce(sum(weak), 0) AS weak,
                       coalesce(sum(relabels), 0) AS relabels
                FROM run_pools WHERE run_id = :run AND purpose = 'publish'"""
-    return records(db, query, run=run_id)[0]
+    return records(db, Totals, query, run=run_id)[0]

@@ -1,10 +1,10 @@
 """Which run speaks for each concept. It follows from the runs' `published_at`, so publishing can be undone."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, execute, lock, mapping, value
+from pnrelabel.db.sql import Connection, column, execute, lock, mapping, records, value
+from pnrelabel.db.work.runs import MESH_YEAR
 
 # A run on some concepts replaces only theirs, and a whole run replaces everything before it.
 AS_OF = """SELECT DISTINCT ON (concept_ui) concept_ui, run_id FROM run_pools JOIN runs ON id = run_id
@@ -12,6 +12,15 @@ AS_OF = """SELECT DISTINCT ON (concept_ui) concept_ui, run_id FROM run_pools JOI
                (SELECT max(published_at) FROM runs WHERE whole AND published_at <= :time), '-infinity')
            ORDER BY concept_ui, published_at DESC"""
 POOLS = "published JOIN run_pools r USING (concept_ui, run_id) JOIN pools p ON p.id = r.pool_id AND purpose = 'publish'"
+
+
+class PublishedPool(NamedTuple):
+    id: int
+    concept_ui: str
+    descriptor_ui: str
+    mesh_year: int
+    host_articles: int
+    labels: int
 
 
 def hold_still(db: Connection) -> None:
@@ -45,7 +54,7 @@ def latest(db: Connection) -> int | None:
 
 
 def mesh_year(db: Connection) -> int | None:
-    year: int | None = value(db, "SELECT (facts->>'mesh_year')::int FROM runs WHERE id = :id", id=latest(db))
+    year: int | None = value(db, f"SELECT {MESH_YEAR} FROM runs WHERE id = :id", id=latest(db))
     return year
 
 
@@ -55,9 +64,9 @@ def speaking_after(db: Connection, run_id: int) -> list[int]:
     return column(db, f"SELECT DISTINCT run_id FROM ({AS_OF}) state", time=time)
 
 
-def pools(db: Connection) -> Sequence[Any]:
+def pools(db: Connection) -> list[PublishedPool]:
     columns = "p.id, p.concept_ui, descriptor_ui, mesh_year, host_articles, weak + relabels AS labels"
-    return execute(db, f"SELECT {columns} FROM {POOLS}").all()
+    return records(db, PublishedPool, f"SELECT {columns} FROM {POOLS}")
 
 
 def carry_over(db: Connection, pool_ids: list[int], run_id: int) -> None:

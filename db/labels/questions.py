@@ -13,7 +13,22 @@ class Question(NamedTuple):
     pool_id: int
     part: int
     digest: int
-    screened: float
+    screened: float  # the screen's logit
+
+
+class Answer(NamedTuple):
+    pool_id: int
+    pmid: int
+    part: int
+    probability: float
+
+
+class Range(NamedTuple):
+    """The questions on the articles from one PMID to another."""
+
+    first: int
+    last: int
+    questions: int
 
 
 def save(db: Connection, run_id: int, rows: Iterable[Question]) -> int:
@@ -21,14 +36,14 @@ def save(db: Connection, run_id: int, rows: Iterable[Question]) -> int:
     return copy(db, "questions", types | {"screened": "float4"}, ((run_id, *row) for row in rows))
 
 
-def ranges(db: Connection, run_id: int, size: int) -> list[tuple[int, int, int]]:
-    """The first and last PMID and the count of each run of about `size` questions. An article's are in one run."""
+def ranges(db: Connection, run_id: int, size: int) -> list[Range]:
+    """Each has about `size` questions, and all those of an article are in one."""
     execute(db, "ANALYZE questions")
     query = """SELECT min(pmid), max(pmid), count(*) FROM (
                    SELECT pmid, (rank() OVER (ORDER BY pmid) - 1) / :size AS n
                    FROM questions WHERE run_id = :run) ranked
                GROUP BY n ORDER BY n"""
-    return binary_rows(db, query, run=run_id, size=size)
+    return list(map(Range._make, binary_rows(db, query, run=run_id, size=size)))
 
 
 def load(db: Connection, run_id: int, first: int, last: int) -> list[Question]:

@@ -2,21 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import NamedTuple
 
-from pnrelabel.db.labels.labels import REASON, Filter
-from pnrelabel.db.sql import Connection, array, column, execute, lock, records, stage
+from pnrelabel.db.labels.labels import REASON, Filter, Titled
+from pnrelabel.db.sql import Connection, array, column, copy_aside, execute, lock, records
 from pnrelabel.models.quality.precision import Tally
 
 
-def sample(db: Connection, concept_ui: str, sources: list[str] | None, size: int, seed: int) -> list[dict[str, Any]]:
+class Saved(NamedTuple):
+    """Numbers of decisions."""
+
+    new: int
+    changed: int
+    unchanged: int
+
+
+def sample(db: Connection, concept_ui: str, sources: list[str] | None, size: int, seed: int) -> list[Titled]:
     """The first labels without a decision in one seeded order, so that all the sheets together are one sample."""
     wanted = Filter(concept_uis=[concept_ui], sources=sources)
     query = f"""SELECT {REASON}, title FROM (
                     SELECT *, md5(concat_ws(' ', CAST(:seed AS text), concept_ui, pmid)) COLLATE "C" AS place
                     FROM {wanted.rows} AND source <> 'review' ORDER BY place LIMIT :size
                 ) drawn JOIN articles USING (pmid) ORDER BY place"""
-    return records(db, query, **vars(wanted), size=size, seed=str(seed))
+    return records(db, Titled, query, **vars(wanted), size=size, seed=str(seed))
 
 
 def missing_articles(db: Connection, pmids: Collection[int]) -> set[int]:
@@ -25,16 +33,16 @@ def missing_articles(db: Connection, pmids: Collection[int]) -> set[int]:
     return set(column(db, query, pmids=array(pmids)))
 
 
-def save(db: Connection, decisions: Mapping[tuple[str, int], bool]) -> dict[str, int]:
-    """Returns how many are new, changed and unchanged."""
+def save(db: Connection, decisions: Mapping[tuple[str, int], bool]) -> Saved:
+    """`decisions` says, for a concept and a PMID, whether the label is accepted."""
     lock(db, "reviews")
     types = {"concept_ui": "text", "pmid": "int4", "accepted": "bool"}
-    stage(db, "decided", types, ((*pair, accepted) for pair, accepted in decisions.items()))
+    copy_aside(db, "decided", types, ((*pair, accepted) for pair, accepted in decisions.items()))
     query = """SELECT count(*) FILTER (WHERE w.accepted IS NULL) AS new,
                       count(*) FILTER (WHERE w.accepted <> d.accepted) AS changed,
                       count(*) FILTER (WHERE w.accepted = d.accepted) AS unchanged
                FROM decided d LEFT JOIN reviews w USING (concept_ui, pmid)"""
-    counts = records(db, query)[0]
+    counts = records(db, Saved, query)[0]
     execute(
         db,
         """INSERT INTO reviews (concept_ui, pmid, accepted) SELECT * FROM decided

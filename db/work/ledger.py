@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
-from pnrelabel.db.sql import Connection, Jsonb, column, copy, execute, value
+from pnrelabel.db.sql import Connection, Json, Jsonb, column, copy, execute, value
 
 # A holder is a process. Each of its connections has the holder's number in its name.
 ME = "split_part(current_setting('application_name'), ' ', 2)::int"
@@ -21,13 +21,18 @@ INTERRUPT = f"""SELECT pg_terminate_backend(pid) FROM items JOIN pg_stat_activit
 EVICT = f"{INTERRUPT} AND lease_until < now()"
 PLAN = "plan"
 
+Queue = Literal["ingest", "cpu", "gpu"]
+QUEUES: tuple[Queue, ...] = get_args(Queue)
+
 
 @dataclass(frozen=True, slots=True)
 class Work:
+    """An item that is still to be added."""
+
     kind: str
     key: str
     payload: Mapping[str, Any] = field(default_factory=dict)
-    queue: str = "cpu"
+    queue: Queue = "cpu"
     size: int = 0  # in articles or pairs, for a dry run
 
 
@@ -37,7 +42,7 @@ class Item:
     run_id: int
     kind: str
     key: str
-    payload: dict[str, Any]
+    payload: Json
     attempts: int
     lease: int
 
@@ -123,7 +128,7 @@ def take_back(db: Connection, holders: Collection[int]) -> None:
 
 
 def close(db: Connection, item: Item, result: Mapping[str, Any] | None = None, error: str | None = None) -> None:
-    """Mark the item done or failed. The last one of a stage asks for the next stage."""
+    """Mark the item done or failed. The last one of a step asks for the next step to be planned."""
     state = value(db, "SELECT state FROM runs WHERE id = :id FOR NO KEY UPDATE", id=item.run_id)
     if not execute(
         db,

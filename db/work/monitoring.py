@@ -1,27 +1,65 @@
 """What an operator watches. Each query reads only unfinished runs or a few rows, since it runs at every scrape."""
 
-from typing import Any
+from typing import NamedTuple
 
 from pnrelabel.db.labels import published
-from pnrelabel.db.sql import Connection, execute, mapping, records, value
+from pnrelabel.db.sql import Connection, execute, mapping, record, records, value
 from pnrelabel.db.work.items import SHARE_DONE
+from pnrelabel.models.quality.results import MethodRow
+
+DOUBTED = "coalesce(facts#>'{publication,held}' <> '[]', false)"  # the scheduler held the run back
+
+
+class ItemState(NamedTuple):
+    run_id: int
+    kind: str
+    key: str
+    state: str
+    lease: int
+    attempts: int
+    error: str | None
+    failed: bool  # its last attempt
+
+
+class OpenItems(NamedTuple):
+    """The items of unfinished runs that have one kind, queue and state."""
+
+    kind: str
+    queue: str
+    state: str
+    items: int
+    age: float  # of the oldest, in seconds
+    work: float  # the items that are done; a running one counts by its share
+
+
+class Poll(NamedTuple):
+    source: str
+    every_seconds: float
+    error: str | None
+    age: float
+
+
+class Published(NamedTuple):
+    id: int
+    age: float
+    accepted: bool  # it was held back, and somebody has published it all the same
 
 
 def limit_time(db: Connection, seconds: float) -> None:
     execute(db, "SELECT set_config('statement_timeout', :ms, true)", ms=str(round(seconds * 1000)))
 
 
-def item(db: Connection, item_id: int) -> Any:
+def item(db: Connection, item_id: int) -> ItemState | None:
     query = """SELECT run_id, kind, key, state, lease, attempts, error,
                       state IN ('pending', 'failed') AND error IS NOT NULL AS failed
                FROM items WHERE id = :id"""
-    return execute(db, query, id=item_id).first()
+    return record(db, ItemState, query, id=item_id)
 
 
-def open_items(db: Connection) -> list[dict[str, Any]]:
-    """The items of unfinished runs, by kind, queue and state. `work` counts a running item by its share."""
+def open_items(db: Connection) -> list[OpenItems]:
     return records(
         db,
+        OpenItems,
         f"""SELECT kind, queue, state, count(*) AS items, extract(epoch FROM now() - min(created_at))::float AS age,
                   sum({SHARE_DONE}) AS work
            FROM items WHERE run_id = ANY(ARRAY(SELECT id FROM runs WHERE state = 'running'))
@@ -51,30 +89,28 @@ def failed_items(db: Connection) -> dict[str, int]:
 
 def held_runs(db: Connection) -> int:
     """Those that the scheduler has held back since the published one. A rollback is the operator's own doing."""
-    query = "SELECT count(*) FROM runs WHERE state = 'held' AND facts->'held' <> '[]' AND id > :published"
+    query = f"SELECT count(*) FROM runs WHERE state = 'held' AND {DOUBTED} AND id > :published"
     return int(value(db, query, published=published.latest(db) or 0))
 
 
-def last_poll(db: Connection) -> Any:
+def last_poll(db: Connection) -> Poll | None:
     """Of any source, so that one which is no longer used raises no alarm."""
     query = """SELECT source, every_seconds, error, extract(epoch FROM now() - polled_at)::float AS age
                FROM polls ORDER BY polled_at DESC LIMIT 1"""
-    return execute(db, query).first()
+    return record(db, Poll, query)
 
 
-def last_published(db: Connection) -> Any:
-    """`accepted` says that it was held back, and that somebody has published it all the same."""
-    query = """SELECT id, extract(epoch FROM now() - published_at)::float AS age,
-                      coalesce(facts->'held' <> '[]', false) AS accepted
-               FROM runs WHERE id = :id"""
-    return execute(db, query, id=published.latest(db)).first()
+def last_published(db: Connection) -> Published | None:
+    query = f"""SELECT id, extract(epoch FROM now() - published_at)::float AS age, {DOUBTED} AS accepted
+                FROM runs WHERE id = :id"""
+    return record(db, Published, query, id=published.latest(db))
 
 
-def latest_measures(db: Connection) -> list[dict[str, Any]]:
+def latest_measures(db: Connection) -> list[MethodRow]:
     return value(db, "SELECT result->'methods' FROM evaluations ORDER BY run_id DESC LIMIT 1") or []
 
 
-def published_measures(db: Connection) -> dict[int, list[dict[str, Any]]]:
+def published_measures(db: Connection) -> dict[int, list[MethodRow]]:
     """Of the last two published runs that were measured, the later first."""
     query = """SELECT run_id, (SELECT result->'methods' FROM evaluations WHERE run_id = last.run_id) FROM (
                    SELECT run_id, published_at FROM evaluations JOIN runs ON id = run_id

@@ -1,9 +1,14 @@
 """Signs of life from the long-running processes: workers and the scheduler."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import NamedTuple
 
 from pnrelabel.db.sql import Connection, column, execute, records
+
+
+class Worker(NamedTuple):
+    name: str
+    queues: list[str]
 
 
 def announce(db: Connection, name: str, queues: Collection[str], seconds: float) -> None:
@@ -19,8 +24,8 @@ def announce(db: Connection, name: str, queues: Collection[str], seconds: float)
     )
 
 
-def workers(db: Connection) -> list[dict[str, Any]]:
-    return records(db, "SELECT name, queues FROM workers WHERE alive_until > now() ORDER BY name")
+def workers(db: Connection) -> list[Worker]:
+    return records(db, Worker, "SELECT name, queues FROM workers WHERE alive_until > now() ORDER BY name")
 
 
 def unserved(db: Connection, run_id: int, queues: Collection[str]) -> list[str]:

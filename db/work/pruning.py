@@ -41,10 +41,11 @@ def _unused_analyses(db: Connection) -> None:
     matchings = column(
         db,
         """DELETE FROM analyses WHERE signature LIKE 'CO by %'
-           AND NOT EXISTS (SELECT FROM runs WHERE facts->>'matching' = signature) RETURNING id""",
+           AND NOT EXISTS (SELECT FROM runs WHERE facts#>>'{matching,signature}' = signature) RETURNING id""",
     )
     execute(db, "DELETE FROM occurrences WHERE analysis_id = ANY(CAST(:ids AS int[]))", ids=matchings)
-    execute(db, "DELETE FROM datasets d WHERE NOT EXISTS (SELECT FROM runs WHERE facts->>'dataset_id' = d.id::text)")
+    used = "SELECT FROM runs WHERE facts#>>'{dataset,id}' = d.id::text"
+    execute(db, f"DELETE FROM datasets d WHERE NOT EXISTS ({used})")
     for table, column_name in (("occurrences", "part"), ("embeddings", "digest"), ("scores", "digest")):
         execute(
             db,

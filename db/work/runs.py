@@ -1,42 +1,76 @@
-"""Runs: what was asked for, what its stages have found, and how it ended."""
+"""Runs: what was asked for, what its steps have found, and how it ended."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from pnrelabel.db.sql import Connection, Jsonb, execute, lock, records, value
+from pnrelabel.db.sql import Connection, Json, Jsonb, execute, lock, records, value
 from pnrelabel.db.work import ledger
 from pnrelabel.models.errors import NotFoundError, UsageError
 
 State = Literal["running", "done", "held", "failed", "cancelled"]
+Kind = Literal["ingest", "dataset", "train", "relabel", "evaluate", "run"]
+
+# Two of a run's facts, for queries on `runs`.
+MESH_YEAR = "(facts#>>'{mesh,year}')::int"
+MODEL = "coalesce(facts#>>'{relabeler,model}', facts#>>'{trained,model}')"
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
     id: int
-    kind: str
+    kind: Kind
     key: str
-    request: dict[str, Any]
-    facts: dict[str, Any]
-    stage: int
+    request: Json
+    facts: Json
+    steps: list[str]  # by name, as they were when it began
+    step: str | None  # the one that was planned last
     state: State
     error: str | None
     version: str | None
     has_labels: bool
     published: bool
 
+    @property
+    def planned_steps(self) -> list[str]:
+        return self.steps[: self.steps.index(self.step) + 1] if self.step else []
 
-def find(db: Connection, where: str, **parameters: object) -> Run | None:
+    @property
+    def later_steps(self) -> list[str]:
+        return self.steps[len(self.planned_steps) :]
+
+
+class Listed(NamedTuple):
+    id: int
+    kind: Kind
+    state: State
+    error: str | None
+    scheduled: bool
+    published: bool  # some of its labels are visible
+    mesh_year: int | None
+    model: str | None
+    started_at: str
+    seconds: int
+
+
+def _find(db: Connection, where: str, **parameters: object) -> Run | None:
     """The newest run that meets the condition."""
-    columns = "id, kind, key, request, facts, stage, state, error, version, whole IS NOT NULL, published_at IS NOT NULL"
+    columns = """id, kind, key, request, facts, steps, step, state, error, version,
+                 whole IS NOT NULL, published_at IS NOT NULL"""
     row = execute(db, f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT 1", **parameters).first()
     return Run(*row) if row else None
 
 
 def get(db: Connection, run_id: int) -> Run:
-    if run := find(db, "id = :id", id=run_id):
+    if run := _find(db, "id = :id", id=run_id):
         return run
     raise NotFoundError(f"there is no run {run_id}")
+
+
+def may_be_pruned(db: Connection, run_id: int) -> bool:
+    """Whether there is no such run, but a later one."""
+    query = "SELECT min(id) > :id FROM runs WHERE id >= :id"
+    return bool(value(db, query, id=run_id))
 
 
 def with_labels(db: Connection, run_id: int) -> Run:
@@ -48,35 +82,39 @@ def with_labels(db: Connection, run_id: int) -> Run:
 def running(db: Connection, key: str) -> Run | None:
     """The unfinished run for this request. Until the commit, nobody else can start one."""
     lock(db, f"run {key}")
-    return find(db, "key = :key AND state = 'running'", key=key)
+    return _find(db, "key = :key AND state = 'running'", key=key)
 
 
 def scheduled(db: Connection, version: str) -> Run | None:
     """The scheduler's unfinished run, or else that of this version. Until the commit, nobody else can start one."""
     lock(db, "schedule")
-    return find(db, "version IS NOT NULL AND state = 'running'") or find(db, "version = :version", version=version)
+    return _find(db, "version IS NOT NULL AND state = 'running'") or _find(db, "version = :version", version=version)
+
+
+def scheduled_and_held(db: Connection, after: int) -> Run | None:
+    """The newest such run after that one."""
+    return _find(db, "state = 'held' AND version IS NOT NULL AND id > :id", id=after)
 
 
 def last_training(db: Connection, recipe: Mapping[str, Any], matching: str) -> Run | None:
     """The last `run` that trained a model with these settings and this CO."""
-    same = (
-        "(request->'recipe') - ARRAY['name', 'decision', 'retro', 'dbm'] = :recipe AND facts->>'matching' = :matching"
-    )
-    trained = "kind = 'run' AND facts->>'model' IS NOT NULL AND facts->'dataset' <> '{}'"
-    return find(db, f"{trained} AND {same}", recipe=Jsonb(recipe), matching=matching)
+    where = """kind = 'run' AND facts ? 'trained' AND facts ? 'dataset' AND facts#>>'{matching,signature}' = :matching
+               AND (request->'recipe') - ARRAY['name', 'decision', 'retro', 'dbm'] = :recipe"""
+    return _find(db, where, recipe=Jsonb(recipe), matching=matching)
 
 
-def start(db: Connection, kind: str, key: str, request: Mapping[str, Any], version: str | None = None) -> int:
-    query = "INSERT INTO runs (kind, key, request, version) VALUES (:kind, :key, :request, :version) RETURNING id"
-    run_id = int(value(db, query, kind=kind, key=key, request=Jsonb(request), version=version))
+def start(db: Connection, kind: Kind, key: str, request: Json, steps: Sequence[str], version: str | None = None) -> int:
+    query = """INSERT INTO runs (kind, key, request, steps, version)
+               VALUES (:kind, :key, :request, :steps, :version) RETURNING id"""
+    run_id = int(value(db, query, kind=kind, key=key, request=Jsonb(request), steps=list(steps), version=version))
     ledger.add(db, run_id, [ledger.Work(ledger.PLAN, "first")])
     return run_id
 
 
-def rehearse(db: Connection, kind: str, request: Mapping[str, Any]) -> Run:
+def rehearse(db: Connection, kind: Kind, request: Json, steps: Sequence[str]) -> Run:
     """A run for a transaction that will be rolled back. It uses up no number."""
-    query = "INSERT INTO runs (id, kind, key, request) VALUES (0, :kind, '', :request)"
-    execute(db, query, kind=kind, request=Jsonb(request))
+    query = "INSERT INTO runs (id, kind, key, request, steps) VALUES (0, :kind, '', :request, :steps)"
+    execute(db, query, kind=kind, request=Jsonb(request), steps=list(steps))
     return get(db, 0)
 
 
@@ -85,13 +123,14 @@ def state(db: Connection, run_id: int) -> State:
     return found or get(db, run_id).state
 
 
-def stage(db: Connection, run_id: int) -> int:
-    return int(value(db, "SELECT stage FROM runs WHERE id = :id", id=run_id))
+def step(db: Connection, run_id: int) -> str | None:
+    name: str | None = value(db, "SELECT step FROM runs WHERE id = :id", id=run_id)
+    return name
 
 
-def advance(db: Connection, run_id: int, stage: int, facts: Mapping[str, Any]) -> None:
-    query = "UPDATE runs SET stage = :stage, facts = :facts WHERE id = :id"
-    execute(db, query, id=run_id, stage=stage, facts=Jsonb(facts))
+def advance(db: Connection, run_id: int, step: str | None, facts: Json) -> None:
+    query = "UPDATE runs SET step = :step, facts = :facts WHERE id = :id"
+    execute(db, query, id=run_id, step=step, facts=Jsonb(facts))
 
 
 def note_files(db: Connection, run_id: int, file_ids: list[int]) -> None:
@@ -115,6 +154,11 @@ def cancel(db: Connection, run_id: int, why: str) -> bool:
     return cancelled
 
 
+def free_version(db: Connection, run_id: int) -> None:
+    """Let the scheduler start another run for the same version of its source."""
+    execute(db, "UPDATE runs SET version = version || ' given up by ' || id WHERE id = :id", id=run_id)
+
+
 def retry(db: Connection, run: Run) -> None:
     """Go on from where it failed or was cancelled. What is done stays done."""
     if twin := running(db, run.key):
@@ -126,13 +170,14 @@ def retry(db: Connection, run: Run) -> None:
     ledger.reopen(db, run.id)
 
 
-def recent(db: Connection, limit: int) -> list[dict[str, Any]]:
+def recent(db: Connection, limit: int) -> list[Listed]:
     """Every unfinished run, and the latest ones."""
     return records(
         db,
-        """SELECT id, kind, state, error, version IS NOT NULL AS scheduled,
+        Listed,
+        f"""SELECT id, kind, state, error, version IS NOT NULL AS scheduled,
                   EXISTS (SELECT FROM published WHERE run_id = id) AS published,
-                  nullif((facts->>'mesh_year')::int, 0) AS mesh_year, facts->>'model' AS model,
+                  {MESH_YEAR} AS mesh_year, {MODEL} AS model,
                   to_json(date_trunc('second', started_at)) AS started_at,
                   round(extract(epoch FROM coalesce(finished_at, now()) - started_at))::int AS seconds
            FROM runs WHERE state = 'running' OR id IN (SELECT id FROM runs ORDER BY id DESC LIMIT :limit)

@@ -1,22 +1,19 @@
-"""Training labels: descriptors that look like subordinate concepts, and their PN pairs."""
+"""Training labels: descriptors that look like subordinate concepts."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pnrelabel.models.candidates import Scope, dataset_scope
+from pnrelabel.models.candidates import Scope, dataset_scope, leaf_stand_in
 from pnrelabel.models.dataset.funnel import Funnel
+from pnrelabel.models.dataset.summary import Category, DatasetSummary, Role
 from pnrelabel.models.label import Label
 from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
-from pnrelabel.models.recipe import Selection, Training
-
-Role = Literal["training", "calibration", "test"]
-Indexes = NDArray[np.intp]
+from pnrelabel.models.recipe import Recipe, Selection
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,30 +33,37 @@ class Tally:
         return self.hits / self.found if self.found else 0.0
 
 
-@dataclass(frozen=True)
-class LabelPairs:
-    """A label's PN pairs, and what CO did with its other candidates."""
-
-    label: Label
-    pmids: NDArray[np.int32]
-    missed: NDArray[np.bool_]  # the target: an FN
-    signals: NDArray[np.float32]  # one row a pair; no columns without a screen
-    co_hits: int
-    co_wrong: int
-
-    @property
-    def candidates(self) -> int:
-        return len(self.pmids) + self.co_hits + self.co_wrong
+class Choice(NamedTuple):
+    roles: dict[Label, Role]  # empty if the summary has a problem
+    summary: DatasetSummary
 
 
-@dataclass(frozen=True, slots=True)
-class Category:
-    category: str
-    descriptors: int
-    precision: float
-    precision_deviation: float
-    recall: float
-    recall_deviation: float
+def choose_labels(
+    vocabulary: Vocabulary,
+    tallies: Mapping[str, Tally],
+    recipe: Recipe,
+    excluded: Collection[str],
+    *,
+    mesh_year: int,
+    articles: int,
+) -> Choice:
+    """The stand-ins of a dataset, each with its role. `mesh_year` and `articles` are only recorded."""
+    funnel, structural = select_labels(vocabulary, tallies, recipe.dataset, excluded)
+    roles = assign_roles([descriptor.ui for descriptor in funnel.members], recipe.dataset)
+    problem = funnel.problem
+    if not (problem or {"training", "calibration"} <= set(roles.values())):
+        problem = f"only {len(roles)} label(s) meet the conditions, too few to train and calibrate; load more articles"
+    summary = DatasetSummary(
+        recipe=recipe.name,
+        mesh_year=mesh_year,
+        articles=articles,
+        funnel=funnel.rows,
+        categories=by_category(structural, tallies),
+        labels={role: list(roles.values()).count(role) for role in get_args(Role)},
+        problem=problem,
+    )
+    labels = {leaf_stand_in(vocabulary, ui, recipe.candidates): role for ui, role in roles.items()}
+    return Choice({} if problem else labels, summary)
 
 
 def select_labels(
@@ -134,14 +138,22 @@ def by_category(descriptors: Sequence[Descriptor], tallies: Mapping[str, Tally])
     rows = []
     for category, members in sorted(groups.items()):
         precision, recall = np.array([(tally.precision, tally.recall) for tally in members]).T
-        spread = map(float, (precision.mean(), precision.std(), recall.mean(), recall.std()))
-        rows.append(Category(category, len(members), *spread))
+        rows.append(
+            Category(
+                category=category,
+                descriptors=len(members),
+                precision=float(precision.mean()),
+                precision_deviation=float(precision.std()),
+                recall=float(recall.mean()),
+                recall_deviation=float(recall.std()),
+            )
+        )
     return rows
 
 
 def assign_roles(descriptor_uis: Collection[str], selection: Selection) -> dict[str, Role]:
     """Hold labels out. The order is by hash, so a label mostly keeps its role as the corpus grows."""
-    order = sorted(descriptor_uis, key=lambda ui: _seed(selection.seed, ui))
+    order = sorted(descriptor_uis, key=lambda ui: seed_for(selection.seed, ui))
     test = min(round(len(order) * selection.test_share), selection.max_test_labels)
     calibration = min(max(1, round(len(order) * selection.calibration_share)), selection.max_calibration_labels)
     roles: dict[str, Role] = dict.fromkeys(order[:test], "test")
@@ -150,19 +162,6 @@ def assign_roles(descriptor_uis: Collection[str], selection: Selection) -> dict[
     return roles
 
 
-def split(pairs: LabelPairs, training: Training, seed: int) -> tuple[Indexes, Indexes, Indexes]:
-    """Training, validation and test pairs, from one uniform draw each."""
-    draws = np.random.default_rng(_seed(seed, pairs.label.ui)).random(len(pairs.pmids))
-    part = np.digitize(draws, [training.test_share, training.test_share + training.validation_share])
-    return np.flatnonzero(part == 2), np.flatnonzero(part == 1), np.flatnonzero(part == 0)
-
-
-def undersample(indexes: Indexes, missed: NDArray[np.bool_], training: Training, rng: np.random.Generator) -> Indexes:
-    """Every FN of one label, and a bounded number of its TN."""
-    positives, negatives = indexes[missed[indexes]], indexes[~missed[indexes]]
-    kept = max(training.min_negatives, int(training.negatives_per_positive * len(positives)))
-    return np.sort(np.concatenate([positives, rng.permutation(negatives)[:kept]]))
-
-
-def _seed(seed: int, ui: str) -> int:
+def seed_for(seed: int, ui: str) -> int:
+    """A label's own random number, which does not depend on the other labels."""
     return int.from_bytes(hashlib.blake2b(f"{seed} {ui}".encode(), digest_size=8).digest())

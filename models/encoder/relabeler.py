@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from pnrelabel.models.dataset.selection import Indexes, LabelPairs, split, undersample
+from pnrelabel.models.card import SeedSummary
+from pnrelabel.models.dataset.pairs import Indexes, LabelPairs, split, undersample
 from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.encoder.scorer import Scorer
 from pnrelabel.models.encoder.training import Examples, Watcher, fine_tune
@@ -31,16 +32,18 @@ class Learner:
     recipe: Recipe
     texts: Texts
 
-    def train(self, dataset: Sequence[LabelPairs], seed: int, watcher: Watcher) -> tuple[Decider, dict[str, Any]]:
-        plan, rng = self.recipe.train, np.random.default_rng(seed)
+    def train(self, dataset: Sequence[LabelPairs], seed: int, watcher: Watcher) -> tuple[Decider, SeedSummary]:
+        tuning, rng = self.recipe.train, np.random.default_rng(seed)
         if not any(pairs.missed.any() for pairs in dataset):
             raise PnrelabelError("CO misses nothing on the training labels, so there is nothing to learn; load more")
         decider = Decider(_fit_screen(dataset, seed) if self.recipe.screen.enabled else None)
         training, validation = (
-            self._examples([(p, undersample(rows, p.missed, plan, rng)) for p, rows in self._part(dataset, decider, n)])
+            self._examples(
+                [(p, undersample(rows, p.missed, tuning, rng)) for p, rows in self._part(dataset, decider, n)]
+            )
             for n in range(2)
         )
-        kept = np.sort(rng.permutation(len(validation.texts))[: plan.max_validation])
+        kept = np.sort(rng.permutation(len(validation.texts))[: tuning.max_validation])
         validation = Examples([validation.texts[i] for i in kept], validation.targets[kept])
         positives = int(training.targets.sum())
         if not (0 < positives < len(training.texts) and validation.texts):
@@ -53,9 +56,9 @@ class Learner:
         def loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
             return binary_cross_entropy_with_logits(logits, targets, pos_weight=logits.new_tensor(weight))
 
-        history = fine_tune(self.encoder, training, validation, loss, plan, seed, watcher)
+        history = fine_tune(self.encoder, training, validation, loss, tuning, seed, watcher)
         sizes = {"seed": seed, "pairs": len(training.texts), "false_negatives": positives}
-        return decider, {**sizes, **asdict(history), "validation": self._measure(validation)}
+        return decider, cast(SeedSummary, {**sizes, **asdict(history), "validation": self._measure(validation)})
 
     def test(self, dataset: Sequence[LabelPairs], decider: Decider) -> dict[str, float]:
         """On pairs of the training labels that no step saw. This is not a zero-shot figure."""

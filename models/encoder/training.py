@@ -20,7 +20,7 @@ from pnrelabel.models.encoder.tokens import Text
 from pnrelabel.models.errors import PnrelabelError
 
 if TYPE_CHECKING:  # the GPU check runs this module where pydantic is not installed
-    from pnrelabel.models.recipe import Schedule
+    from pnrelabel.models.recipe import FineTuning
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]  # of logits and targets
 WARM_UP = 0.06
@@ -54,20 +54,26 @@ class Watcher(Protocol):
 
 
 def fine_tune(
-    encoder: Encoder, training: Examples, validation: Examples, loss: Loss, plan: Schedule, seed: int, watcher: Watcher
+    encoder: Encoder,
+    training: Examples,
+    validation: Examples,
+    loss: Loss,
+    tuning: FineTuning,
+    seed: int,
+    watcher: Watcher,
 ) -> History:
     """Leaves the encoder with the weights of its best epoch. Goes on from a checkpoint if there is one."""
-    trainer = _Trainer(encoder, plan, loss)
+    trainer = _Trainer(encoder, tuning, loss)
     history = trainer.restore(watcher.checkpoint)
     saved_at = time.monotonic()
     while not history.stopped_by:
         epoch = len(history.losses)
-        batches = _batches(training.texts, plan.batch_size, np.random.default_rng([seed, epoch]))
+        batches = _batches(training.texts, tuning.batch_size, np.random.default_rng([seed, epoch]))
         encoder.model.train()
-        while history.step < len(batches) and _time_used(history, plan) < 1:
+        while history.step < len(batches) and _time_used(history, tuning) < 1:
             began, batch = time.monotonic(), batches[history.step]
             steps = epoch * len(batches) + history.step
-            share = max((steps + 0.5) / (plan.epochs * len(batches)), _time_used(history, plan))
+            share = max((steps + 0.5) / (tuning.epochs * len(batches)), _time_used(history, tuning))
             torch.manual_seed(seed * 1_000_003 + steps)  # the same dropout after a resume
             value = trainer.step([training.texts[i] for i in batch], training.targets[batch], share)
             history.step += 1
@@ -83,8 +89,8 @@ def fine_tune(
     return history
 
 
-def _time_used(history: History, plan: Schedule) -> float:
-    return history.seconds / (60 * plan.minutes) if plan.minutes else 0.0
+def _time_used(history: History, tuning: FineTuning) -> float:
+    return history.seconds / (60 * tuning.minutes) if tuning.minutes else 0.0
 
 
 def _batches(texts: Sequence[Text], size: int, rng: np.random.Generator) -> list[list[int]]:
@@ -98,23 +104,23 @@ def _batches(texts: Sequence[Text], size: int, rng: np.random.Generator) -> list
 
 
 class _Trainer:
-    def __init__(self, encoder: Encoder, plan: Schedule, loss: Loss) -> None:
-        self.encoder, self.plan, self.loss = encoder, plan, loss
+    def __init__(self, encoder: Encoder, tuning: FineTuning, loss: Loss) -> None:
+        self.encoder, self.tuning, self.loss = encoder, tuning, loss
         self.best: dict[str, torch.Tensor] = {}
-        self.optimizer = torch.optim.AdamW(encoder.model.parameters(), plan.learning_rate, weight_decay=0, fused=True)
+        self.optimizer = torch.optim.AdamW(encoder.model.parameters(), tuning.learning_rate, weight_decay=0, fused=True)
         self.scaler = torch.GradScaler(encoder.device.type, enabled=half_dtype(encoder.device) == torch.float16)
         for module in encoder.model.modules():
-            if plan.dropout is not None and isinstance(module, torch.nn.Dropout):
-                module.p = plan.dropout
+            if tuning.dropout is not None and isinstance(module, torch.nn.Dropout):
+                module.p = tuning.dropout
 
     def step(self, texts: Sequence[Text], targets: torch.Tensor, share: float) -> float:
         logits = self.encoder.forward(self.encoder.tokenise(texts))
         value = self.loss(logits, targets.to(logits))
         self.scaler.scale(value).backward()
-        if self.plan.decay:
+        if self.tuning.decay:
             self.scaler.unscale_(self.optimizer)
             torch.nn.utils.clip_grad_norm_(self.encoder.model.parameters(), 1.0)
-            rate = self.plan.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
+            rate = self.tuning.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
             self.optimizer.param_groups[0]["lr"] = rate
         self.scaler.step(self.optimizer)
         self.scaler.update()
@@ -131,11 +137,11 @@ class _Trainer:
             self.best = {name: x.detach().to("cpu", copy=True) for name, x in self.encoder.model.state_dict().items()}
         history.losses.append(value)
         history.step = 0
-        if len(history.losses) - 1 - np.argmin(history.losses) >= self.plan.patience:
+        if len(history.losses) - 1 - np.argmin(history.losses) >= self.tuning.patience:
             history.stopped_by = "validation loss"
-        elif _time_used(history, self.plan) >= 1:
+        elif _time_used(history, self.tuning) >= 1:
             history.stopped_by = "time budget"
-        elif len(history.losses) == self.plan.epochs:
+        elif len(history.losses) == self.tuning.epochs:
             history.stopped_by = "epochs"
 
     def save(self, folder: Path, history: History) -> None:

@@ -39,6 +39,12 @@ def changes(old: Vocabulary, new: Vocabulary) -> list[Change]:
     return sorted(found)
 
 
+def has_own_descriptor(vocabulary: Vocabulary, concept_ui: str, former_host: str) -> bool:
+    """Whether a concept has been promoted out of its host, so that NLM itself labels the newer articles with it."""
+    concept = vocabulary.concepts.get(concept_ui)
+    return bool(concept and concept.preferred and vocabulary.holders[concept_ui].ui != former_host)
+
+
 def _differences(old: Vocabulary, new: Vocabulary, ui: str) -> Iterator[tuple[Kind, str, str]]:
     was, now = old.concepts.get(ui), new.concepts.get(ui)
     places = _place(old, ui), _place(new, ui)

@@ -42,6 +42,17 @@ class Lookup:
     def descriptor(self, typed: str) -> Descriptor:
         return self._vocabulary.holders[self.concept(typed).ui]
 
+    def subordinates(self, typed: str) -> list[Concept]:
+        """Those of a descriptor."""
+        descriptor = self.descriptor(typed)
+        if found := [concept for concept in descriptor.concepts if concept.subordinate]:
+            return found
+        raise NotFoundError(f"{descriptor.name} ({descriptor.ui}) has no subordinate concept")
+
+    def listed(self, typed: str) -> list[Concept]:
+        """In a list of concepts, a descriptor's id stands for its subordinate concepts."""
+        return self.subordinates(typed) if typed.upper() in self._vocabulary.descriptors else [self.concept(typed)]
+
     def _nearest(self, typed: str) -> list[Concept]:
         """By names and terms, in any order of their words, as MeSH inverts many."""
         from rapidfuzz import fuzz, process  # only an error needs it

@@ -1,8 +1,7 @@
 """The paper's tables and figures, from the outcomes of a test."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from pnrelabel.models.label import Label
 from pnrelabel.models.quality import measures
 from pnrelabel.models.quality.measures import Counts
+from pnrelabel.models.quality.results import Band, LabelRow, LabelScores, Measured, MethodRow
 from pnrelabel.models.screen.decision import THRESHOLDS
 
 RELIABILITY_EDGES = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
@@ -30,7 +30,7 @@ class Outcomes:
         return measures.count(self.label_rows, self.gold, predicted, len(self.labels))
 
 
-def evaluate(outcomes: Outcomes, threshold: float | None) -> dict[str, Any]:
+def evaluate(outcomes: Outcomes, threshold: float | None) -> Measured:
     """Without a threshold there is no relabeler, and only the base methods are measured."""
     cut, swept = (1.0, ()) if threshold is None else (threshold, THRESHOLDS)
     methods = [row for base in outcomes.bases for row in _method_rows(outcomes, base, cut)]
@@ -40,42 +40,55 @@ def evaluate(outcomes: Outcomes, threshold: float | None) -> dict[str, Any]:
         "threshold": threshold,
         "methods": [row for row in methods if swept or not row["relabelled"]],
         "per_label": _per_label(outcomes, cut),
-        "sweep": [{"threshold": t, **asdict(measures.measure(outcomes.counts("co", t)))} for t in swept],
+        "sweep": [{"threshold": t, **measures.measure(outcomes.counts("co", t))} for t in swept],
         "reliability": _reliability(outcomes),
     }
 
 
-def _method_rows(outcomes: Outcomes, base: str, threshold: float) -> list[dict[str, Any]]:
+def _method_rows(outcomes: Outcomes, base: str, threshold: float) -> list[MethodRow]:
+    """Without relabelling, and with it."""
     before, after = outcomes.counts(base), outcomes.counts(base, threshold)
-    resampled = measures.bootstrap(before), measures.bootstrap(after)
-    rows = [
-        {
-            "base": base,
-            "relabelled": relabelled,
-            **asdict(measures.measure(counts)),
-            "micro_f1_interval": measures.interval(micro),
-            "macro_f1_interval": measures.interval(macro),
-        }
-        for relabelled, counts, (micro, macro) in zip((False, True), (before, after), resampled, strict=True)
+    (micro_before, macro_before), (micro_after, macro_after) = measures.bootstrap(before), measures.bootstrap(after)
+    plain: MethodRow = {
+        "base": base,
+        "relabelled": False,
+        **measures.measure(before),  # type: ignore[typeddict-item]  # mypy asks for the optional keys too
+        "micro_f1_interval": measures.interval(micro_before),
+        "macro_f1_interval": measures.interval(macro_before),
+    }
+    relabelled: MethodRow = {
+        "base": base,
+        "relabelled": True,
+        **measures.measure(after),
+        "micro_f1_interval": measures.interval(micro_after),
+        "macro_f1_interval": measures.interval(macro_after),
+        "wilcoxon_p": measures.wilcoxon(before, after),
+        "micro_f1_gain_interval": measures.interval(micro_after - micro_before),
+        "macro_f1_gain_interval": measures.interval(macro_after - macro_before),
+    }
+    return [plain, relabelled]
+
+
+def _per_label(outcomes: Outcomes, threshold: float) -> list[LabelRow]:
+    before, after = outcomes.counts("co"), outcomes.counts("co", threshold)
+    golds = (before[:, 0] + before[:, 2]).tolist()
+    return [
+        LabelRow(
+            concept_ui=label.ui, descriptor_ui=label.gold, name=label.name, gold=gold, co=co, relabelled=relabelled
+        )
+        for label, gold, co, relabelled in zip(outcomes.labels, golds, _scores(before), _scores(after), strict=True)
     ]
-    rows[1]["wilcoxon_p"] = measures.wilcoxon(before, after)
-    rows[1]["micro_f1_gain_interval"] = measures.interval(resampled[1][0] - resampled[0][0])
-    rows[1]["macro_f1_gain_interval"] = measures.interval(resampled[1][1] - resampled[0][1])
-    return rows
 
 
-def _per_label(outcomes: Outcomes, threshold: float) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = [
-        {"concept_ui": label.ui, "descriptor_ui": label.gold, "name": label.name} for label in outcomes.labels
+def _scores(counts: Counts) -> list[LabelScores]:
+    rows = zip(measures.per_label(counts).tolist(), counts.tolist(), strict=True)
+    return [
+        LabelScores(precision=precision, recall=recall, f1=f1, hits=hits, wrong=wrong)
+        for (precision, recall, f1), (hits, wrong, _) in rows
     ]
-    for method, counts in (("co", outcomes.counts("co")), ("relabelled", outcomes.counts("co", threshold))):
-        for row, (hits, wrong, missed), scores in zip(rows, counts.tolist(), measures.per_label(counts), strict=True):
-            row["gold"] = hits + missed
-            row[method] = dict(zip(("precision", "recall", "f1"), scores.tolist(), strict=True), hits=hits, wrong=wrong)
-    return rows
 
 
-def _reliability(outcomes: Outcomes) -> list[dict[str, float]]:
+def _reliability(outcomes: Outcomes) -> list[Band]:
     """For each band of probability, the share of its pairs that is right."""
     bands = np.digitize(outcomes.probabilities, RELIABILITY_EDGES, right=True)
     return [

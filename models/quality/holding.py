@@ -19,10 +19,15 @@ class Count(NamedTuple):
     host_articles: int
 
 
-def doubts(
-    old_f1: float | None, new_f1: float | None, counts: Iterable[tuple[str, Count, Count]], limits: Limits
-) -> list[str]:
-    """`counts` has each label's name, and its count before and now."""
+class Compared(NamedTuple):
+    """One label, in the published run and in the new one."""
+
+    name: str
+    old: Count
+    new: Count
+
+
+def doubts(old_f1: float | None, new_f1: float | None, counts: Iterable[Compared], limits: Limits) -> list[str]:
     found = []
     if old_f1 is not None and new_f1 is not None and old_f1 - new_f1 > limits.f1_drop:
         found.append(f"held-out micro-F1 fell from {old_f1:.3f} to {new_f1:.3f}")

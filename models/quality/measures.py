@@ -1,27 +1,16 @@
 """FGSI measures, from each label's counts."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, stats
 from sklearn.metrics import precision_recall_fscore_support
 
+from pnrelabel.models.quality.results import Interval, Measures
+
 # One row a label: true positives, false positives, false negatives.
 Counts = NDArray[np.int64]
 Floats = NDArray[np.float64]
 RESAMPLES = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class Measures:
-    micro_precision: float
-    micro_recall: float
-    micro_f1: float
-    macro_precision: float
-    macro_recall: float
-    macro_f1: float
-    f1_variance: float
 
 
 def count(labels: NDArray[np.intp], gold: NDArray[np.bool_], predicted: NDArray[np.bool_], size: int) -> Counts:
@@ -62,7 +51,16 @@ def macro(counts: Counts, beta: float = 1.0) -> Floats:
 
 def measure(counts: Counts) -> Measures:
     f1 = per_label(counts[has_gold(counts)])[:, 2]
-    return Measures(*map(float, (*micro(counts), *macro(counts), f1.var() if len(f1) else 0.0)))
+    pooled, averaged = micro(counts).tolist(), macro(counts).tolist()
+    return Measures(
+        micro_precision=pooled[0],
+        micro_recall=pooled[1],
+        micro_f1=pooled[2],
+        macro_precision=averaged[0],
+        macro_recall=averaged[1],
+        macro_f1=averaged[2],
+        f1_variance=float(f1.var()) if len(f1) else 0.0,
+    )
 
 
 def wilcoxon(before: Counts, after: Counts) -> float:
@@ -79,6 +77,6 @@ def bootstrap(counts: Counts) -> tuple[Floats, Floats]:
     return per_label(weights @ counts)[:, 2], counted @ per_label(counts)[:, 2] / np.maximum(counted.sum(axis=1), 1)
 
 
-def interval(resampled: Floats) -> tuple[float, float]:
+def interval(resampled: Floats) -> Interval:
     low, high = np.percentile(resampled, [2.5, 97.5])
     return float(low), float(high)

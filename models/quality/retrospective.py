@@ -79,6 +79,6 @@ def promoted_targets(
         lambda n: earlier(n, target(n).label.ui) >= rules.min_co,
         "lower retro.min_co",
     )
-    if not funnel.steps[0].descriptors:
+    if not funnel.rows[0]["descriptors"]:
         funnel.problem = f"no labels are left: these years add no descriptor; {wider}"
     return funnel, [target(new) for new in funnel.members]

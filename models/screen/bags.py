@@ -8,9 +8,7 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow
 from numpy.typing import NDArray
-from pyarrow import compute
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.label import Label
@@ -41,6 +39,9 @@ _title_chunks = chunk_memo(lambda chunk: _title_entries(chunk_keys(chunk)), 200_
 
 def _entries_of(texts: list[str], memo: Memo[str, bytes]) -> list[bytes]:
     """Arrow finds the distinct chunks, so that Python looks each up once and not at every use."""
+    import pyarrow  # here, since every run imports this module and only one with a screen needs Arrow
+    from pyarrow import compute
+
     chunks = compute.ascii_split_whitespace(pyarrow.array(texts, pyarrow.large_string()))
     coded = chunks.flatten().dictionary_encode()
     distinct = pyarrow.array(list(map(memo.__getitem__, coded.dictionary.to_pylist())), pyarrow.large_binary())

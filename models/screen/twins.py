@@ -3,6 +3,8 @@
 The model sees so little difference between them that it often gives an article both. Mostly one is wrong.
 """
 
+from collections.abc import Iterable, Mapping
+
 from pnrelabel.models.mesh.vocabulary import Descriptor
 from pnrelabel.models.text.words import normal, spellings
 
@@ -14,6 +16,11 @@ def twins(descriptor: Descriptor) -> dict[str, list[str]]:
     names = {concept.ui: _words(concept.name) for concept in descriptor.concepts if concept.subordinate}
     found = {ui: [other for other in names if _contrast(name, names[other])] for ui, name in names.items()}
     return {ui: others for ui, others in found.items() if others}
+
+
+def is_outdone(concept_ui: str, its_twins: Iterable[str], chances: Mapping[str, float]) -> bool:
+    """Of twins, only the likelier gets an article. `chances` has the concepts that it could get."""
+    return any(chances.get(twin, 0) > chances[concept_ui] for twin in its_twins)
 
 
 def _words(name: str) -> list[str]:

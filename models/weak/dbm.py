@@ -1,21 +1,50 @@
 """DBM: a multi-label model trained on ALO3's weak labels, with one output per label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from pnrelabel.models.candidates import Candidates
 from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.encoder.training import Examples, History, Loss, Watcher, fine_tune
 from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.models.recipe import Schedule
+from pnrelabel.models.label import Label
+from pnrelabel.models.recipe import FineTuning
+from pnrelabel.models.weak.bases import Positives, Verdict, at_least_one_of_three
 
 Flags = NDArray[np.bool_]  # one row an article, one column a label
 ROWS_FOR_PRIOR = 5000
 FOCAL_ALPHA, FOCAL_GAMMA = 0.5, 2.0
 REBALANCE_ALPHA, REBALANCE_BETA, REBALANCE_GAMMA = 0.1, 10.0, 0.05
+
+
+class WeaklyLabelled(NamedTuple):
+    """The candidates of all the labels, in PMID order. No gold is among them."""
+
+    texts: list[str]
+    valid: Flags  # whether the article is a candidate of the label
+    positive: Flags  # whether ALO3 gives it the label
+
+
+def weakly_labelled(labels: Iterable[tuple[Label, Candidates]]) -> WeaklyLabelled:
+    rows: dict[int, int] = {}
+    texts: list[str] = []
+    columns = []
+    for label, candidates in labels:
+        for article in candidates.articles:
+            if rows.setdefault(article.pmid, len(texts)) == len(texts):
+                texts.append(article.text)
+        own = np.array([rows[pmid] for pmid in candidates.pmids], dtype=np.intp)
+        columns.append((own, own[list(at_least_one_of_three(label, candidates))]))
+    valid, positive = np.zeros((2, len(texts), len(columns)), dtype=bool)
+    for column, (own, found) in enumerate(columns):
+        valid[own, column] = positive[found, column] = True
+    by_pmid = [rows[pmid] for pmid in sorted(rows)]
+    return WeaklyLabelled([texts[row] for row in by_pmid], valid[by_pmid], positive[by_pmid])
 
 
 def undersample(valid: Flags, positive: Flags, ratio: float, rng: np.random.Generator) -> NDArray[np.intp]:
@@ -46,11 +75,17 @@ def rebalanced_focal_loss(frequencies: torch.Tensor) -> Loss:
 
 
 def train_dbm(
-    encoder: Encoder, texts: Sequence[str], valid: Flags, positive: Flags, plan: Schedule, seed: int, watcher: Watcher
+    encoder: Encoder,
+    texts: Sequence[str],
+    valid: Flags,
+    positive: Flags,
+    tuning: FineTuning,
+    seed: int,
+    watcher: Watcher,
 ) -> History:
     rng = np.random.default_rng(seed)
-    rows = rng.permutation(undersample(valid, positive, plan.negatives_per_positive, rng))
-    held_out = max(1, min(round(len(rows) * plan.validation_share), plan.max_validation or len(rows)))
+    rows = rng.permutation(undersample(valid, positive, tuning.negatives_per_positive, rng))
+    held_out = max(1, min(round(len(rows) * tuning.validation_share), tuning.max_validation or len(rows)))
     if not positive[rows[held_out:]].any():
         raise PnrelabelError("DBM has nothing to learn from: ALO3 finds too few articles for these labels")
     training, validation = (
@@ -59,7 +94,7 @@ def train_dbm(
     )
     loss = rebalanced_focal_loss(training.targets.sum(dim=0))
     encoder.start_at(_best_constant(loss, training.targets[:ROWS_FOR_PRIOR].float()))
-    return fine_tune(encoder, training, validation, loss, plan, seed, watcher)
+    return fine_tune(encoder, training, validation, loss, tuning, seed, watcher)
 
 
 def _best_constant(loss: Loss, targets: torch.Tensor) -> float:
@@ -73,3 +108,9 @@ def vote(logits: Sequence[NDArray[np.float32]]) -> NDArray[np.float64]:
     """The share of the seeds that say yes, or 0 where fewer than half do: three of six is positive."""
     share = np.mean([seed_logits >= 0 for seed_logits in logits], axis=0)
     return np.where(share >= 0.5, share, 0.0)
+
+
+def verdicts(shares: NDArray[np.float64], seeds: int) -> Positives:
+    """`shares` is one label's column of a `vote`."""
+    found = ((row, share) for row, share in enumerate(shares.tolist()) if share)
+    return {row: Verdict("dbm", share, f"{round(share * seeds)} of {seeds} seeds") for row, share in found}

@@ -1,22 +1,14 @@
 """ingest."""
 
-from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Typer
 
 from pnrelabel.cli import options, results
-from pnrelabel.cli.session import answer
+from pnrelabel.cli.answer import answer
+from pnrelabel.ingest.kinds import Kind
 
 commands = Typer()
-
-
-class Kind(StrEnum):
-    mesh = "mesh"
-    medline = "medline"
-    umls = "umls"
-    semmeddb = "semmeddb"
-    predictions = "predictions"
 
 
 @commands.command(epilog="Example: pnrelabel ingest medline baseline/ updatefiles/")
@@ -30,4 +22,4 @@ def ingest(
 
     A file that is already loaded changes nothing. A bad file is refused, and the others still load.
     """
-    answer(results.outcome, as_json, lambda client: client.ingest(kind.value, paths, detach=detach))
+    answer(results.outcome, as_json, lambda client: client.ingest(kind, paths, detach=detach))

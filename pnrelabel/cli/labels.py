@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
+from pnrelabel.cli.answer import answer
 from pnrelabel.cli.results import Blocks, counted
 from pnrelabel.cli.review import precision
-from pnrelabel.cli.session import answer
 from pnrelabel.tables import Result, Table
 
 commands = Typer()

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from pnrelabel.cli import options, results
-from pnrelabel.cli.progress import STAGES
-from pnrelabel.cli.session import answer
+from pnrelabel.cli.answer import answer
 from pnrelabel.models.errors import UsageError
+from pnrelabel.models.sources import Base
 from pnrelabel.tables import Result, Table
 
 if TYPE_CHECKING:
@@ -69,16 +69,13 @@ def train(
 
 
 @commands.command(epilog='Example: pnrelabel relabel --descriptor "Alzheimer Disease"')
+@options.with_method
 def relabel(
+    *,
     concepts: options.Concepts = None,
     descriptors: options.Descriptors = None,
-    base: Annotated[options.Base, Option(case_sensitive=False, help="The weak labels to add to.")] = options.Base.co,
-    model: options.Model = None,
-    weak_only: options.WeakOnly = False,
-    recipe: options.Recipe = None,
-    threshold: options.Threshold = None,
-    preset: options.Preset = None,
-    settings: options.Set = None,
+    base: Annotated[Base, Option(case_sensitive=False, help="The weak labels to add to.")] = "co",
+    method: options.Method,
     mesh_year: options.MeshYear = None,
     fresh: options.Fresh = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say how many pairs, how long and how much disk.")] = False,
@@ -96,20 +93,17 @@ def relabel(
         return start(
             concepts=concepts,
             descriptors=descriptors or (),
-            base=base.value,
-            model=model,
-            weak_only=weak_only,
-            recipe=recipe,
-            changes=options.changes(settings, threshold=threshold, preset=preset),
+            base=base,
             mesh_year=mesh_year,
             fresh=fresh,
+            **method.keywords(),
         )
 
     answer(_estimate if dry_run else results.outcome, as_json, act)
 
 
 def _estimate(result: Result) -> results.Blocks:
-    rows = [[STAGES[s["kind"]], s["basis"], f"{s['amount']:,}", _duration(s["seconds"])] for s in result["stages"]]
+    rows = [[s["title"], s["basis"], f"{s['amount']:,}", _duration(s["seconds"])] for s in result["stages"]]
     yield Table("Estimate", ["stage", "timed by", "articles or pairs", "one process"], rows, 2)
     yield (
         f"\n{result['concepts']:,} concepts have about {result['pairs']:,} new candidate pairs, of which the encoder "
@@ -126,7 +120,9 @@ def _duration(seconds: float) -> str:
 
 
 @commands.command(epilog="Example: pnrelabel evaluate --base alo3 --report report.html")
+@options.with_method
 def evaluate(
+    *,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Test on these leaf descriptors, one a line.")] = None,
     split_year: Annotated[
         int | None, Option(metavar="YEAR", help="With --labels: test from this year on, and train DBM on earlier ones.")
@@ -138,14 +134,9 @@ def evaluate(
     retrobm: Annotated[Path | None, Option(metavar="DIR", help="Test on the RetroBM generator's files.")] = None,
     run: Annotated[int | None, Option(metavar="ID", min=1, help="Show the measures stored with this run.")] = None,
     bases: Annotated[
-        list[options.Base] | None, Option("--base", case_sensitive=False, help="Beside CO. Can be repeated.")
+        list[Base] | None, Option("--base", case_sensitive=False, help="Beside CO. Can be repeated.")
     ] = None,
-    model: options.Model = None,
-    weak_only: options.WeakOnly = False,
-    recipe: options.Recipe = None,
-    threshold: options.Threshold = None,
-    preset: options.Preset = None,
-    settings: options.Set = None,
+    method: options.Method,
     mesh_year: options.MeshYear = None,
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write the report, with the figures.")] = None,
     full: Annotated[bool, Option("--full", help="Also show the dataset's tables, the sweep and each label.")] = False,
@@ -166,13 +157,10 @@ def evaluate(
                 split_year=split_year,
                 promoted=_years(promoted, client) if promoted else (),
                 retrobm=retrobm,
-                bases=[base.value for base in bases or ()],
-                model=model,
-                weak_only=weak_only,
-                recipe=recipe,
-                changes=options.changes(settings, threshold=threshold, preset=preset),
+                bases=bases or (),
                 mesh_year=mesh_year,
                 detach=detach,
+                **method.keywords(),
             )
             result = job.result()
         if report and not detach:

@@ -1,19 +1,18 @@
 """Options that several commands share."""
 
-from enum import StrEnum
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from pnrelabel.models.errors import UsageError
 
-
-class Base(StrEnum):
-    co = "co"
-    alo3 = "alo3"
-    dbm = "dbm"
-    imported = "imported"
+if TYPE_CHECKING:
+    from pnrelabel.running import method as running
 
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document on stdout.")]
@@ -30,10 +29,6 @@ Backbone = Annotated[
     str | None, Option(metavar="NAME", help="The model to fine-tune: a Hugging Face name or a folder. [PubMedBERT]")
 ]
 Name = Annotated[str | None, Option(help="The model's name. By default its recipe and a hash.")]
-Model = Annotated[str | None, Option(metavar="NAME", help="A trained model, or the folder of an exported one.")]
-WeakOnly = Annotated[bool, Option("--weak-only", help="Use no relabeler, and so no model.")]
-Threshold = Annotated[float | None, Option(help="Relabel above this probability. By default the model's own.")]
-Preset = Annotated[str | None, Option(metavar="NAME", help="precise, balanced or recall. Needs no new scoring.")]
 Concepts = Annotated[Path | None, Option(metavar="FILE", help="Label only these concepts: ids or names, one a line.")]
 Descriptors = Annotated[
     list[str] | None,
@@ -60,3 +55,41 @@ def changes(pairs: list[str] | None, **flags: object) -> dict[str, object]:
         raise UsageError(f"--set takes KEY=VALUE, not {malformed[0]!r}")
     given = {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in pairs or ())}
     return {**given, **{SETTINGS[flag]: value for flag, value in flags.items() if value is not None}}
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to label: the options of `run`, `relabel`, `evaluate` and `scheduler`."""
+
+    model: Annotated[str | None, Option(metavar="NAME", help="A trained model, or the folder of an exported one.")] = (
+        None
+    )
+    weak_only: Annotated[bool, Option("--weak-only", help="Use no relabeler, and so no model.")] = False
+    recipe: Recipe = None
+    threshold: Annotated[float | None, Option(help="Relabel above this probability. By default the model's own.")] = (
+        None
+    )
+    preset: Annotated[str | None, Option(metavar="NAME", help="precise, balanced or recall. Needs no new scoring.")] = (
+        None
+    )
+    settings: Set = None
+
+    def keywords(self, **flags: object) -> "running.Method":
+        """For the Client. `flags` are the command's own that are short for a setting."""
+        altered = changes(self.settings, threshold=self.threshold, preset=self.preset, **flags)
+        return {"model": self.model, "weak_only": self.weak_only, "recipe": self.recipe, "changes": altered}
+
+
+def with_method(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the options of a Method in place of the command's parameter `method`, and gather them into it."""
+    shared = inspect.signature(Method).parameters
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        command(method=Method(**{name: given.pop(name) for name in shared}), **given)
+
+    own = inspect.signature(command).parameters.values()
+    spread = [one for parameter in own for one in (shared.values() if parameter.name == "method" else [parameter])]
+    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    vars(gathering)["__signature__"] = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in spread])
+    return gathering

@@ -7,29 +7,6 @@ from contextlib import contextmanager
 
 from pnrelabel.tables import Progress
 
-STAGES = {
-    "mesh": "Load MeSH",
-    "medline": "Load citations",
-    "retrobm": "Load RetroBM",
-    "predictions": "Load predictions",
-    "umls": "Load UMLS",
-    "sentences": "Load sentences",
-    "entities": "Load SemMedDB",
-    "retire": "Remove vanished citations",
-    "fetch": "Fetch models",
-    "count": "Count headings",
-    "match": "Match terms",
-    "names": "Embed names",
-    "embed": "Embed articles",
-    "pairs": "Build pairs",
-    "train": "Train",
-    "calibrate": "Calibrate",
-    "dbm": "Train DBM",
-    "survey": "Find candidates",
-    "label": "Screen",
-    "score": "Score",
-    "evaluate": "Evaluate",
-}
 SECONDS_BETWEEN_LINES = 30
 
 
@@ -58,7 +35,7 @@ def _bars() -> Iterator[Callable[[Progress], None]]:
         bars.start()
         for stage in stages:
             if stage["kind"] not in ids:
-                ids[stage["kind"]] = bars.add_task(STAGES[stage["kind"]], note="")
+                ids[stage["kind"]] = bars.add_task(stage["title"], note="")
             bars.update(ids[stage["kind"]], total=stage["items"], completed=stage["progress"], note=stage["note"])
 
     try:
@@ -81,7 +58,7 @@ class _Lines:
             if stage["kind"] not in self._finished and (over or due):
                 state = f"{stage['done']} of {stage['items']}" if over else f"{stage['progress'] / stage['items']:.0%}"
                 print(
-                    f"{STAGES[stage['kind']]}: {state}, {stage['seconds']:.0f} s {stage['note']}".strip(),
+                    f"{stage['title']}: {state}, {stage['seconds']:.0f} s {stage['note']}".strip(),
                     file=sys.stderr,
                 )
                 self._printed_at = time.monotonic()

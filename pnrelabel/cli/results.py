@@ -1,10 +1,14 @@
 """What each kind of run says when it ends."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pnrelabel import tables
 from pnrelabel.tables import Result, Table
+
+if TYPE_CHECKING:
+    from pnrelabel.db.work.runs import Kind
 
 Blocks = Iterator[str | Table]
 
@@ -15,7 +19,23 @@ def outcome(result: Result) -> Blocks:
     elif result["state"] in ("failed", "cancelled"):
         yield from _files(result)
     else:
-        yield from ENDINGS[result["kind"]](result)
+        yield from _ending(result["kind"])(result)
+
+
+def _ending(kind: "Kind") -> Callable[[Result], Blocks]:
+    match kind:
+        case "ingest":
+            return _files
+        case "dataset":
+            return _dataset
+        case "train":
+            return _train
+        case "relabel":
+            return _relabel
+        case "evaluate":
+            return measures
+        case "run":
+            return _run
 
 
 def counted(counts: Result) -> str:
@@ -96,13 +116,3 @@ def _run(result: Result) -> Blocks:
 
 def written(result: Result) -> Blocks:
     yield f"Wrote {result['out']}" + (f": {result['rows']:,} labels" if "rows" in result else "")
-
-
-ENDINGS = {
-    "ingest": _files,
-    "dataset": _dataset,
-    "train": _train,
-    "relabel": _relabel,
-    "evaluate": measures,
-    "run": _run,
-}

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
+from pnrelabel.cli.answer import answer
 from pnrelabel.cli.results import Blocks, counted, written
-from pnrelabel.cli.session import answer
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result, Table
 

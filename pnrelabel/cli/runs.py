@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument, Context, Option, Typer
 
 from pnrelabel.cli import options
-from pnrelabel.cli.progress import STAGES
+from pnrelabel.cli.answer import answer
 from pnrelabel.cli.results import Blocks, counted, outcome
-from pnrelabel.cli.session import answer
 from pnrelabel.tables import Result, Table
 
 commands = Typer()
@@ -110,7 +109,7 @@ def _listed(result: Result) -> Blocks:
 
 def _doing(run: Result) -> str:
     unfinished = [stage for stage in run.get("stages", ()) if stage["progress"] < stage["items"]]
-    doing = [f"{STAGES[stage['kind']]} {stage['progress'] / stage['items']:.0%}" for stage in unfinished]
+    doing = [f"{stage['title']} {stage['progress'] / stage['items']:.0%}" for stage in unfinished]
     if run.get("stage_seconds_left"):
         doing.append(f"{run['stage_seconds_left']:,} s left in this stage")
     return ", ".join(doing) or (run["error"] or "").partition("\n")[0]
@@ -124,7 +123,7 @@ def _record(run: Result) -> Blocks:
     for kind, names in run["sources"].items():
         yield f"{len(names):,} {kind} files: {'..., ' * (len(names) > FILES_NAMED)}{', '.join(names[-FILES_NAMED:])}"
     yield f"Labels: {counted(run['labels'] or {})}"
-    rows = [[STAGES[s["kind"]], *(f"{s[key]:,.0f}" for key in ("items", "done", "seconds"))] for s in run["stages"]]
+    rows = [[s["title"], *(f"{s[key]:,.0f}" for key in ("items", "done", "seconds"))] for s in run["stages"]]
     yield Table("Stages", ["stage", "items", "done", "seconds"], rows)
     rows = [[item["kind"], item["key"], item["error"], str(item["attempts"])] for item in run["failed_items"]]
     yield Table("Items that were set aside", ["kind", "item", "error", "attempts"], rows, 3)

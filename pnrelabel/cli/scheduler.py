@@ -3,13 +3,13 @@
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from pnrelabel.cli import options, results
+from pnrelabel.cli.answer import answer
 from pnrelabel.cli.services import service
-from pnrelabel.cli.session import answer
 
 if TYPE_CHECKING:
     from pnrelabel.client import Client
@@ -18,19 +18,16 @@ commands = Typer()
 
 
 @commands.command(epilog="Example: pnrelabel scheduler --source nlm --every 3600")
+@options.with_method
 def scheduler(
+    *,
     source: Annotated[
         str | None, Option(metavar="nlm|URL|DIR", help="NLM's servers, or a mirror. [PNRELABEL_SOURCE, or nlm]")
     ] = None,
     every: Annotated[float, Option(metavar="SECONDS", help="The time between polls.")] = 3600,
     once: Annotated[bool, Option("--once", help="Poll once, wait for the run, and end: for cron.")] = False,
-    model: options.Model = None,
-    weak_only: options.WeakOnly = False,
+    method: options.Method,
     backbone: options.Backbone = None,
-    recipe: options.Recipe = None,
-    threshold: options.Threshold = None,
-    preset: options.Preset = None,
-    settings: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
     """Load and label each new MeSH year, baseline and update file.
@@ -39,8 +36,7 @@ def scheduler(
     """
 
     def act(client: "Client") -> object:
-        changes = options.changes(settings, backbone=backbone, threshold=threshold, preset=preset)
-        given: dict[str, Any] = {"model": model, "weak_only": weak_only, "recipe": recipe, "changes": changes}
+        given = method.keywords(backbone=backbone)
         if once:
             return client.poll(**given, every=every) or {"run": None}
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

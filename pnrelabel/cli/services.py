@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option, Typer
 
 from pnrelabel.cli import options
+from pnrelabel.cli.answer import answer
 from pnrelabel.cli.results import Blocks
-from pnrelabel.cli.session import answer
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result
 

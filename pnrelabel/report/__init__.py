@@ -8,15 +8,18 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pnrelabel import diff, reasons, tables
+from pnrelabel import tables
 from pnrelabel.db.corpus import files
 from pnrelabel.db.labels import pools, published, recovered
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import runs
+from pnrelabel.labels import diff, reasons
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.output import replacing
 from pnrelabel.report import plots
+from pnrelabel.running.views import labelling
 from pnrelabel.tables import Result
+from pnrelabel.workers.facts import Facts, Test
 
 # These bound the file's size.
 CONCEPTS_SAMPLED = 500
@@ -35,9 +38,10 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
         difference, no_difference = diff.of_runs(db, [run_id]) if run.has_labels else None, ""
     except diff.NoEarlierRunError as error:
         difference, no_difference = None, str(error)
-    mesh = difference and difference["mesh"]
+    mesh, test = difference and difference["mesh"], Facts(run.facts).get(Test)
     page = _render(
         run=run,
+        facts={**labelling(run), "test": dict(test.description) if test else {}},
         notice=notice,
         files=files.names(db, run_id),
         settings=diff.settings(run),
@@ -56,24 +60,24 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
         file.write(page)
 
 
-def _rows(labels: list[dict[str, Any]], difference: Result | None) -> list[list[Any]]:
+def _rows(labels: list[pools.Count], difference: Result | None) -> list[list[Any]]:
     """In the order of the template's columns."""
     shown = ("concept", "concept_ui", "descriptor", "descriptor_ui", "candidates", "weak", "relabels")
-    rows = [[label[key] for key in shown] for label in labels]
+    rows = [[getattr(label, key) for key in shown] for label in labels]
     if difference:
         changes = {row["concept_ui"]: (row["added"], row["removed"]) for row in difference["concepts"]}
         for row, label in zip(rows, labels, strict=True):
-            row += changes.get(label["concept_ui"], (0, 0))
+            row += changes.get(label.concept_ui, (0, 0))
     return rows
 
 
-def _samples(db: Connection, run_id: int, labels: list[dict[str, Any]]) -> dict[str, list[Result]]:
-    concepts = [label["concept_ui"] for label in labels[:CONCEPTS_SAMPLED] if label["relabels"]]
+def _samples(db: Connection, run_id: int, labels: list[pools.Count]) -> dict[str, list[Result]]:
+    concepts = [label.concept_ui for label in labels[:CONCEPTS_SAMPLED] if label.relabels]
     rows = recovered.newest(db, run_id, concepts, SAMPLES_EACH)
-    reasons.explain(db, rows)
     samples: dict[str, list[Result]] = defaultdict(list)
-    for row in rows:
-        samples[row["concept_ui"]].append({key: row[key] for key in ("pmid", "title", "year", "score", "sentence")})
+    for row, sentence in zip(rows, reasons.telling_sentences(db, rows), strict=True):
+        shown = {"pmid": row.pmid, "title": row.title, "year": row.year, "score": row.score, "sentence": sentence}
+        samples[row.concept_ui].append(shown)
     return samples
 
 

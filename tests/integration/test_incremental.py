@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pnrelabel import sample
-from pnrelabel.workers.jobs import candidates
+from pnrelabel.workers.shared import candidates
 from tests.builders import OTHER, ZED, citation, deletion, medline_file
 
 ALZHEIMER = "D900053"

@@ -11,11 +11,12 @@ from pnrelabel import Client, JobError, UsageError
 from pnrelabel.db.sql import column, execute, value
 from pnrelabel.db.work import ledger, outbox, runs
 from pnrelabel.job import Job
-from pnrelabel.workers import pipeline
-from pnrelabel.workers.jobs import ingest
+from pnrelabel.workers import planning
+from pnrelabel.workers.facts import Matching
 from pnrelabel.workers.request import Request
 from pnrelabel.workers.runtime.repeat import repeating
 from pnrelabel.workers.runtime.runner import run_item
+from pnrelabel.workers.steps.loading.medline import MEDLINE
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 from tests.builders import citation, medline_file
@@ -25,7 +26,7 @@ from tests.servers import eventually
 @pytest.fixture
 def item_id(store):
     with store.begin() as db:
-        return ledger.ready(db, pipeline.enqueue(db, "ingest", Request()), ["cpu"], 1)[0]
+        return ledger.ready(db, planning.enqueue(db, "ingest", Request()), ["cpu"], 1)[0]
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_a_cancelled_item_stops_at_its_next_progress_report(store, other, item_i
         Job(other, task.run.id).cancel()
         eventually(lambda: task.progress(0.5), 20)
 
-    monkeypatch.setattr(pipeline, "plan", endless)
+    monkeypatch.setattr(planning, "plan", endless)
     assert run_item(store, item_id) is None
     assert (item_row(store, item_id).state, item_row(store, item_id).attempts) == ("cancelled", 0)
 
@@ -109,7 +110,7 @@ def test_a_holder_that_was_only_slow_gives_its_attempt_back(store, other, item_i
         with task.finish():
             pass
 
-    monkeypatch.setattr(pipeline, "plan", overtaken)
+    monkeypatch.setattr(planning, "plan", overtaken)
     assert run_item(store, item_id) is None
     assert (item_row(store, item_id).state, item_row(store, item_id).attempts) == ("running", 1)
 
@@ -119,7 +120,7 @@ def test_a_process_that_is_told_to_stop_gives_its_item_back(store, item_id, monk
     def stopped(task):
         raise stop
 
-    monkeypatch.setattr(pipeline, "plan", stopped)
+    monkeypatch.setattr(planning, "plan", stopped)
     with pytest.raises(stop):
         run_item(store, item_id)
     assert claim(store, item_id).attempts == 1
@@ -131,13 +132,13 @@ def test_a_command_that_is_stopped_costs_its_helpers_no_attempts(settings, store
     def held():
         return store.transact(lambda db: column(db, "SELECT id FROM items WHERE state = 'running'"))
 
-    def stop_once_the_helper_works(task):
+    def stop_once_the_helper_works(task, file):
         eventually(lambda: len(held()) == 2)
         raise KeyboardInterrupt
 
     for name in "ab":
         os.mkfifo(tmp_path / f"{name}.xml")
-    monkeypatch.setattr(ingest, "load_medline", stop_once_the_helper_works)
+    monkeypatch.setitem(vars(MEDLINE), "work", stop_once_the_helper_works)
     with Client(**settings | {"processes": 2}) as client, pytest.raises(KeyboardInterrupt):
         client.ingest("medline", [tmp_path / "a.xml", tmp_path / "b.xml"])
     with store.begin() as db:
@@ -149,7 +150,7 @@ def test_lost_connections_cost_no_attempts_unless_they_never_end(store, item_id,
         with task.finish() as db:
             cut(db)
 
-    monkeypatch.setattr(pipeline, "plan", cut_off)
+    monkeypatch.setattr(planning, "plan", cut_off)
     for _ in range(5):
         run_item(store, item_id)
     assert item_row(store, item_id).attempts == 0
@@ -167,7 +168,7 @@ def test_an_error_that_postgres_could_not_store_is_still_recorded(store, item_id
     def fail(task):
         raise UsageError("a\0b\udc80")
 
-    monkeypatch.setattr(pipeline, "plan", fail)
+    monkeypatch.setattr(planning, "plan", fail)
     run_item(store, item_id)
     assert item_row(store, item_id).error == r"a\0b\udc80"
 
@@ -196,7 +197,7 @@ def test_a_long_item_keeps_its_lease_through_the_loss_of_its_connections(store, 
         first = lease_until()
         task.result["renewed"] = eventually(lambda: lease_until() > first, 20)
 
-    monkeypatch.setattr(pipeline, "plan", slow)
+    monkeypatch.setattr(planning, "plan", slow)
     quick = Store(store.settings.model_copy(update={"lease_seconds": 0.4}), store.url)
     assert run_item(quick, item_id).result["renewed"]
     quick.engine.dispose()
@@ -211,14 +212,14 @@ def test_an_item_that_keeps_killing_its_worker_fails_its_run(store, item_id):
 
 @pytest.mark.parametrize(("faults", "articles"), [(2, 1), (3, 0)])
 def test_an_unexpected_error_is_tried_three_times(client, tmp_path, monkeypatch, faults, articles):
-    real, errors = ingest.load_medline, [OSError("disk")] * faults
+    real, errors = MEDLINE.work, [OSError("disk")] * faults
 
-    def flaky(task):
+    def flaky(task, file):
         if errors:
             raise errors.pop()
-        real(task)
+        real(task, file)
 
-    monkeypatch.setattr(ingest, "load_medline", flaky)
+    monkeypatch.setitem(vars(MEDLINE), "work", flaky)
     try:
         job = client.ingest("medline", medline_file(tmp_path / "a.xml", citation(1)))
     except JobError as error:
@@ -228,11 +229,12 @@ def test_an_unexpected_error_is_tried_three_times(client, tmp_path, monkeypatch,
 
 def test_the_same_request_joins_its_unfinished_run_until_the_corpus_changes(store):
     with store.begin() as db:
-        first = pipeline.enqueue(db, "relabel", Request())
-        assert pipeline.enqueue(db, "relabel", Request()) == first
-        assert pipeline.enqueue(db, "relabel", Request(weak_only=True)) != first
-        runs.advance(db, first, 3, {"corpus": "as it was"})
-        assert pipeline.enqueue(db, "relabel", Request()) != first
+        first = planning.enqueue(db, "relabel", Request())
+        assert planning.enqueue(db, "relabel", Request()) == first
+        assert planning.enqueue(db, "relabel", Request(weak_only=True)) != first
+        seen = Matching(id=1, signature="", corpus="as it was", through=0, umls_ids=[], entity_ids=[])
+        runs.advance(db, first, "corpus.match", {Matching.key: seen.model_dump()})
+        assert planning.enqueue(db, "relabel", Request()) != first
         assert runs.state(db, first) == "cancelled"
 
 
@@ -242,7 +244,7 @@ def test_the_same_request_from_several_processes_at_once_gives_one_run(store):
     def enqueue(_):
         with closing(Store(store.settings, store.url)) as own, own.begin() as db:
             together.wait()
-            return pipeline.enqueue(db, "relabel", Request())
+            return planning.enqueue(db, "relabel", Request())
 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(enqueue, range(4))) == {1}

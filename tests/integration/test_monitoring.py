@@ -35,9 +35,9 @@ def scrape(settings):
 
 def ended_run(store, state, *, kind="run", version=None, f1=None, held=()):
     with store.begin() as db:
-        run = runs.start(db, kind, "key", {}, version)
+        run = runs.start(db, kind, "key", {}, ["any"], version)
         execute(db, "UPDATE items SET state = :s WHERE run_id = :r", s="failed" if state == "failed" else "done", r=run)
-        runs.advance(db, run, 1, {"held": list(held)})
+        runs.advance(db, run, None, {"publication": {"held": list(held)}})
         runs.end(db, run, state)
         if f1:
             method = {"base": "co", "relabelled": True} | dict.fromkeys(gauges.MEASURES, f1)
@@ -50,7 +50,9 @@ def ended_run(store, state, *, kind="run", version=None, f1=None, held=()):
 
 def test_backlog_and_progress_count_a_running_item_by_its_share(store, scrape):
     with store.begin() as db:
-        ledger.add(db, runs.start(db, "run", "key", {}), [ledger.Work("score", key, queue="gpu") for key in "abcd"])
+        ledger.add(
+            db, runs.start(db, "run", "key", {}, ["any"]), [ledger.Work("score", key, queue="gpu") for key in "abcd"]
+        )
         execute(db, "UPDATE items SET state = 'done', created_at = now() - interval '9 hours' WHERE key = 'a'")
         execute(db, "UPDATE items SET state = 'running', progress = 0.5 WHERE key = 'b'")
         execute(db, "UPDATE items SET created_at = now() - interval '2 hours' WHERE key = 'c'")

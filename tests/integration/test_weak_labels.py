@@ -1,7 +1,7 @@
 import pytest
 
 from pnrelabel import Client, JobError
-from pnrelabel.workers.jobs import label
+from pnrelabel.workers.steps.labelling.label import LABEL
 from tests.builders import (
     FEVER,
     OTHER,
@@ -113,8 +113,8 @@ def test_predictions_for_an_unknown_concept_are_refused_whole(zed, tmp_path):
 
 def test_an_article_that_is_revised_in_mid_run_waits_for_the_next_run(zed, load, exported, monkeypatch):
     load(citation(1, "Zed fever.", ZED.ui), citation(2, "Zed fever.", ZED.ui))
-    real = label.label
-    monkeypatch.setattr(label, "label", lambda task: (load(citation(2, "Zed fever again.", ZED.ui)), real(task)))
+    real, revised = LABEL.work, citation(2, "Zed fever again.", ZED.ui)
+    monkeypatch.setitem(vars(LABEL), "work", lambda task, pieces: (load(revised), real(task, pieces)))
     zed.relabel(weak_only=True)
     assert pmids(exported(zed)) == [1]
     zed.relabel(weak_only=True)

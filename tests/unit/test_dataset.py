@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import astuple
 from datetime import date
 
 import numpy as np
@@ -9,14 +8,12 @@ from hypothesis import strategies as st
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope, dataset_scope, dense_descendants
+from pnrelabel.models.dataset.pairs import LabelPairs, split, undersample
 from pnrelabel.models.dataset.selection import (
-    LabelPairs,
     Tally,
     assign_roles,
     by_category,
     select_labels,
-    split,
-    undersample,
 )
 from pnrelabel.models.label import stand_in
 from pnrelabel.models.mesh.vocabulary import Vocabulary
@@ -47,11 +44,11 @@ TALLIES = {
 
 def test_each_of_the_papers_conditions_removes_its_kind_and_both_ends_are_in():
     funnel, structural = select_labels(VOCABULARY, TALLIES, PAPER.dataset)
-    assert [step.descriptors for step in funnel.steps] == [9, 8, 7, 6, 5, 4, 3, 2]
+    assert [row["descriptors"] for row in funnel.rows] == [9, 8, 7, 6, 5, 4, 3, 2]
     assert [d.name for d in funnel.members] == ["At the low end", "At the high end"]
     assert funnel.problem is None
     disease, everything = by_category(structural, TALLIES)
-    assert astuple(disease)[:4] == ("C", 4, 0.75, 0.25)
+    assert tuple(disease.values())[:4] == ("C", 4, 0.75, 0.25)
     assert everything.recall == pytest.approx((0.5 + 0.39 + 0.4 + 0.6) / 4)
 
 

@@ -1,4 +1,3 @@
-from dataclasses import astuple
 from fractions import Fraction
 
 import numpy as np
@@ -17,12 +16,14 @@ def test_measures_match_a_case_worked_on_paper():
     counts = np.array([[2, 2, 1], [1, 0, 0], [0, 0, 4], [0, 3, 0], [0, 0, 0]])
     f1s = [4 / 7, 1, 0]
     variance = sum(f * f for f in f1s) / 3 - (sum(f1s) / 3) ** 2
-    assert astuple(measures.measure(counts)) == pytest.approx((3 / 8, 3 / 8, 3 / 8, 1 / 2, 5 / 9, 11 / 21, variance))
+    assert tuple(measures.measure(counts).values()) == pytest.approx(
+        (3 / 8, 3 / 8, 3 / 8, 1 / 2, 5 / 9, 11 / 21, variance)
+    )
 
 
 @pytest.mark.parametrize("counts", [[[0, 0, 0]], [[0, 2, 0]], [[0, 0, 2]]])
 def test_with_nothing_right_every_measure_is_zero(counts):
-    assert set(astuple(measures.measure(np.array(counts)))) == {0}
+    assert set(measures.measure(np.array(counts)).values()) == {0}
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -35,9 +36,9 @@ def test_measures_agree_with_arithmetic_on_sets(labels):
     result = measures.measure(measures.count(*map(np.array, zip(*pairs, strict=True)), len(labels)))
     hits = sum(len(gold & found) for gold, found in labels)
     f1s = [ratio(2 * len(gold & found), len(gold) + len(found)) for gold, found in labels if gold]
-    assert result.micro_precision == pytest.approx(ratio(hits, sum(len(found) for _, found in labels)))
-    assert result.micro_recall == pytest.approx(ratio(hits, sum(len(gold) for gold, _ in labels)))
-    assert result.macro_f1 == pytest.approx(ratio(sum(f1s), len(f1s)))
+    assert result["micro_precision"] == pytest.approx(ratio(hits, sum(len(found) for _, found in labels)))
+    assert result["micro_recall"] == pytest.approx(ratio(hits, sum(len(gold) for gold, _ in labels)))
+    assert result["macro_f1"] == pytest.approx(ratio(sum(f1s), len(f1s)))
 
 
 def test_five_gains_out_of_five_have_a_one_sided_p_of_one_in_32():

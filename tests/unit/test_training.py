@@ -8,13 +8,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits as bce
 from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.encoder.relabeler import choose_thresholds
 from pnrelabel.models.encoder.training import Examples, fine_tune
-from pnrelabel.models.recipe import Schedule
+from pnrelabel.models.recipe import FineTuning
 from pnrelabel.models.weak import dbm
 
 TEXTS = [("anemia", f"{word} {other}") for word in ("iron", "sleep") for other in ("low", "high", "child", "pain")] * 32
 TARGETS = torch.tensor([[text.startswith("iron")] for _, text in TEXTS])
 RIGHT, WRONG = Examples(TEXTS, TARGETS), Examples(TEXTS, ~TARGETS)
-PLAN = Schedule(learning_rate=0.003, batch_size=16, epochs=4, minutes=None, dropout=0.1)
+PLAN = FineTuning(learning_rate=0.003, batch_size=16, epochs=4, minutes=None, dropout=0.1)
 
 
 class Watcher:

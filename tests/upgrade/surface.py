@@ -40,7 +40,10 @@ def _values(parameter):
     yield "repeated" if parameter.multiple or parameter.nargs == -1 else ""
     annotation = parameter.type_descriptor.annotation
     for kind in (annotation, *typing.get_args(annotation)):
-        yield from (f"takes {choice}" for choice in getattr(kind, "__members__", ()))
+        choices = (
+            typing.get_args(kind) if typing.get_origin(kind) is typing.Literal else getattr(kind, "__members__", ())
+        )
+        yield from (f"takes {choice}" for choice in choices)
     if parameter.default not in (None, False):
         yield f"defaults to {parameter.default}"
 

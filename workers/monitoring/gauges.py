@@ -4,7 +4,8 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import cast
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -12,9 +13,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import ledger, monitoring, presence
+from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.runtime.broker import Broker
-from pnrelabel.workers.runtime.local import QUEUES
 from pnrelabel.workers.store import Store
 
 log = logging.getLogger(__name__)
@@ -113,18 +114,18 @@ def _read_broker(broker: Broker) -> list[Sample]:
 
 def _work(db: Connection) -> Iterator[Sample]:
     rows, failed = monitoring.open_items(db), monitoring.failed_items(db)
-    serving = Counter(queue for worker in presence.workers(db) for queue in worker["queues"])
+    serving = Counter(queue for worker in presence.workers(db) for queue in worker.queues)
     for queue in QUEUES:
-        own = [row for row in rows if row["queue"] == queue]
-        backlog = [row for row in own if row["state"] in ("pending", "running")]
+        own = [row for row in rows if row.queue == queue]
+        backlog = [row for row in own if row.state in ("pending", "running")]
         yield "workers", (queue,), serving[queue]
-        yield "backlog_items", (queue,), sum(row["items"] for row in backlog)
-        yield "backlog_age_seconds", (queue,), max((row["age"] for row in backlog), default=0)
-        yield "work_done_items", (queue,), round(sum(row["work"] for row in own), 6)  # the order must not show
+        yield "backlog_items", (queue,), sum(row.items for row in backlog)
+        yield "backlog_age_seconds", (queue,), max((row.age for row in backlog), default=0)
+        yield "work_done_items", (queue,), round(sum(row.work for row in own), 6)  # the order must not show
         yield "failed_items", (queue,), failed.get(queue, 0)
-    for kind in sorted({row["kind"] for row in rows} - {ledger.PLAN}):
-        own = [row for row in rows if row["kind"] == kind]
-        yield "run_progress_ratio", (kind,), sum(row["work"] for row in own) / sum(row["items"] for row in own)
+    for kind in sorted({row.kind for row in rows} - {ledger.PLAN}):
+        own = [row for row in rows if row.kind == kind]
+        yield "run_progress_ratio", (kind,), sum(row.work for row in own) / sum(row.items for row in own)
     yield "runs_running", (), monitoring.running_runs(db)
 
 
@@ -142,7 +143,8 @@ def _quality(db: Connection) -> Iterator[Sample]:
     for evaluation, methods in shown.items():
         for row in methods:
             method = row["base"] + "+relabel" * row["relabelled"]
-            yield from (("fgsi", (evaluation, method, measure), row[measure]) for measure in MEASURES)
+            figures = cast(Mapping[str, float], row)
+            yield from (("fgsi", (evaluation, method, measure), figures[measure]) for measure in MEASURES)
     if run := monitoring.last_published(db):
         f1 = [methods[-1]["micro_f1"] for methods in measured.values()]
         compared = len(f1) == 2 and run.id in measured and not run.accepted

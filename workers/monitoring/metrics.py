@@ -4,7 +4,8 @@ import sys
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, multiprocess
 
-from pnrelabel.workers.runtime.runner import JOBS
+from pnrelabel.db.work.ledger import PLAN
+from pnrelabel.workers import pipeline
 from pnrelabel.workers.task import Task
 
 # By the key of an item's result that each one adds up.
@@ -32,7 +33,7 @@ ALL = (*COUNTERS.values(), ITEM_SECONDS, FAILURES, GPU_MEMORY)
 
 
 def registry() -> CollectorRegistry:
-    for kind in JOBS:  # a rate misses the first step of a series that did not begin at 0
+    for kind in (PLAN, *pipeline.stages()):  # a rate misses the first step of a series that did not begin at 0
         ITEM_SECONDS.labels(kind)
         FAILURES.labels(kind)
     summed = CollectorRegistry()

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from typing import Any
 
 from pnrelabel.db.work import monitoring
 from pnrelabel.workers.monitoring import logs, metrics
@@ -35,6 +34,6 @@ def run_watched(store: Store, item_id: int) -> None:
                 log.log(level, "attempt %d failed, and the item %s: %s", now.attempts, fate, now.error)
 
 
-def _look_at(store: Store, item_id: int) -> Any:
+def _look_at(store: Store, item_id: int) -> monitoring.ItemState | None:
     with store.autocommit() as db:
         return monitoring.item(db, item_id)

@@ -9,8 +9,8 @@ from redis import Redis, RedisError
 
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import outbox
+from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.models.errors import PnrelabelError, UsageError
-from pnrelabel.workers.runtime.local import QUEUES
 from pnrelabel.workers.store import Store
 
 TASK = "pnrelabel.run_item"
@@ -51,7 +51,7 @@ class Broker:
         with _reaching():
             return {queue: self._redis.llen(queue) for queue in QUEUES}
 
-    def _send(self, db: Connection, items: list[tuple[int, str]]) -> None:
+    def _send(self, db: Connection, items: list[outbox.Message]) -> None:
         if not items:
             return
         try:

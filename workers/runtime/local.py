@@ -15,8 +15,7 @@ from pnrelabel.workers.settings import Settings
 from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
 
 SHARED_QUEUES = ("ingest", "cpu")  # the neural models use every core, or the one GPU, from one process
-QUEUES = (*SHARED_QUEUES, "gpu")
-LINGER_SECONDS = 15  # a helper's next stage may come soon, and a new one would load the vocabulary again
+LINGER_SECONDS = 15  # a helper's next step may come soon, and a new one would load the vocabulary again
 
 
 def work_through(store: Store, run_id: int, deadline: float) -> None:
@@ -27,7 +26,7 @@ def work_through(store: Store, run_id: int, deadline: float) -> None:
             with riding_out(), store.autocommit() as db:
                 if runs.state(db, run_id) != "running":
                     return
-                ready = ledger.ready(db, run_id, QUEUES, 1)
+                ready = ledger.ready(db, run_id, ledger.QUEUES, 1)
                 shared = ledger.ready(db, run_id, SHARED_QUEUES, store.settings.processes)
             helpers = {holder: helper for holder, helper in helpers.items() if helper.poll() is None}
             while len(helpers) < len(shared) - 1:

@@ -3,12 +3,12 @@
 import logging
 import time
 from contextlib import AbstractContextManager, suppress
-from pkgutil import resolve_name
 
 from pnrelabel.db.connection import is_passing
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import ledger, runs
 from pnrelabel.models.errors import PnrelabelError
+from pnrelabel.workers import planning
 from pnrelabel.workers.runtime.repeat import repeating
 from pnrelabel.workers.runtime.tuning import rare_collections
 from pnrelabel.workers.store import DatabaseAwayError, Store, riding_out
@@ -16,31 +16,6 @@ from pnrelabel.workers.task import Task
 
 log = logging.getLogger(__name__)
 
-# Named and not imported, so that a process loads torch only if it gets an item that needs it.
-JOBS = {
-    ledger.PLAN: "pipeline:plan",
-    "mesh": "jobs.ingest:load_mesh",
-    "medline": "jobs.ingest:load_medline",
-    "retrobm": "jobs.ingest:load_retrobm",
-    "predictions": "jobs.ingest:load_predictions",
-    "umls": "jobs.ingest:load_umls",
-    "sentences": "jobs.semmeddb:load_sentences",
-    "entities": "jobs.semmeddb:load_entities",
-    "retire": "jobs.retire:retire",
-    "count": "jobs.match:count_headings",
-    "match": "jobs.match:match",
-    "fetch": "jobs.neural:fetch_models",
-    "embed": "jobs.neural:embed",
-    "names": "jobs.neural:embed_names",
-    "pairs": "jobs.pairs:build_pairs",
-    "train": "jobs.train:train",
-    "calibrate": "jobs.train:calibrate",
-    "dbm": "jobs.dbm:train",
-    "survey": "jobs.survey:survey",
-    "label": "jobs.label:label",
-    "score": "jobs.score:score",
-    "evaluate": "jobs.evaluate:evaluate",
-}
 BEAT_SECONDS = 0.5
 # After this many claims every fault counts, since an item can be what brings the database down.
 FREE_CLAIMS = 20
@@ -59,8 +34,12 @@ def run_item(store: Store, item_id: int) -> Task | None:
     try:
         with store.autocommit() as db:
             task = Task(store, item, db)
+        if planning.is_outdated(task.run, task.request):
+            log.warning("%s", planning.OUTDATED.format(item.run_id))
+            store.transact(lambda db: planning.give_up(db, task.run))
+            return None
         with _renewing(task), rare_collections():
-            _do(task)
+            planning.do_item(task)
     except (KeyboardInterrupt, SystemExit):
         with riding_out(), suppress(DatabaseAwayError), store.autocommit(wait=False) as db:
             _give_back(db, item)
@@ -73,14 +52,6 @@ def run_item(store: Store, item_id: int) -> Task | None:
             raise SystemExit(str(error)) from error
         return None
     return task
-
-
-def _do(task: Task) -> None:
-    job = resolve_name(f"pnrelabel.workers.{JOBS[task.item.kind]}")
-    if "url" in task.payload:
-        resolve_name("pnrelabel.workers.jobs.download:load_from_url")(task, job)
-    else:
-        job(task)
 
 
 def _record_failure(store: Store, item: ledger.Item, error: Exception) -> None:
@@ -132,6 +103,6 @@ def _renewing(task: Task) -> AbstractContextManager[None]:
             if (shown := task.shown) != written or time.monotonic() - renewed > seconds / 4:
                 task.lease_lost = not ledger.renew(db, task.item, seconds, *shown)
                 written, renewed = shown, time.monotonic()
-            ledger.evict(db)  # the job may be waiting for a frozen process's lock
+            ledger.evict(db)  # the item may be waiting for a frozen process's lock
 
     return repeating(beat, min(BEAT_SECONDS, seconds / 4))

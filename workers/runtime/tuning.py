@@ -1,4 +1,4 @@
-"""Settings of the interpreter and of NumPy that suit a job, and that are put back after it for the caller's sake."""
+"""Settings of the interpreter and of NumPy that suit an item, and are put back after it for the caller's sake."""
 
 import gc
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Jobs make millions of objects with no cycles, and each full collection walks the whole vocabulary."""
+    """Items make millions of objects with no cycles, and each full collection walks the whole vocabulary."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000, 20, 100)
     try:

@@ -10,7 +10,7 @@ from pnrelabel.db.work import items, runs
 from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import nlm
 from pnrelabel.models.quality.holding import Limits
-from pnrelabel.workers import pipeline
+from pnrelabel.workers import planning
 from pnrelabel.workers.request import Request, fingerprint, source_at
 from pnrelabel.workers.store import Store
 
@@ -25,19 +25,26 @@ def poll(store: Store, source: str, method: Callable[[], Request]) -> int | None
         return None
     version = fingerprint(offer.mesh and (offer.mesh.name, offer.mesh.stamp), names)
     with store.begin() as db:
-        run = runs.scheduled(db, version)
+        run = _scheduled(db, version)
         if run is None:
-            run_id = pipeline.enqueue(db, "run", _request(store, db, offer, method()), version)
+            run_id = planning.enqueue(db, "run", _request(store, db, offer, method()), version)
             log.info(
                 "run %d is started for MeSH %s and %s", run_id, offer.mesh_year, names[-1] if names else "no files"
             )
             return run_id
         # A download can work the next time. Anything else would fail again, and waits for `runs retry`.
-        if run.state == "failed" and {item["queue"] for item in items.failed(db, run.id)} == {"ingest"}:
+        if run.state == "failed" and {item.queue for item in items.failed(db, run.id)} == {"ingest"}:
             log.info("run %d tries its files again", run.id)
             runs.retry(db, run)
             return run.id
     return run.id if run.state == "running" else None
+
+
+def _scheduled(db: Connection, version: str) -> runs.Run | None:
+    """A run that an upgrade has outdated can never finish, so it makes way for a new one."""
+    while (run := runs.scheduled(db, version)) and run.state in ("running", "failed") and planning.is_outdated(run):
+        planning.give_up(db, run)
+    return run
 
 
 def _request(store: Store, db: Connection, offer: nlm.Offer, method: Request) -> Request:

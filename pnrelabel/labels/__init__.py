@@ -1,0 +1,1 @@
+"""Behind the Client: looking at labels, comparing them and reviewing them."""

@@ -1,0 +1,102 @@
+"""One article or one concept, with its labels and the reason for each."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+
+from pnrelabel.db.corpus import articles, vocabularies
+from pnrelabel.db.labels import labels, reviews
+from pnrelabel.db.labels.labels import Given
+from pnrelabel.db.labels.recovered import Sample
+from pnrelabel.db.sql import Connection, Json
+from pnrelabel.labels.choosing import current_vocabulary
+from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.quality import precision
+from pnrelabel.models.text import sentences
+
+BATCH = 2000
+
+
+def telling_sentences(db: Connection, given: Sequence[Given | Sample]) -> list[str]:
+    """For each label, the sentence of the matched words, or else the most telling one."""
+    wordings, found = labels.wordings(db, {(label.run_id, label.concept_ui) for label in given}), []
+    for start in range(0, len(given), BATCH):
+        batch = given[start : start + BATCH]
+        texts = {a.pmid: (a.title, a.abstract) for a in articles.load(db, {label.pmid for label in batch}).articles}
+        for label in batch:
+            text = texts.get(label.pmid, ("", ""))  # its citation may just have been deleted
+            kind, _, words = label.reason.partition(": ")
+            matched = kind in ("term", "substring") and sentences.holding(words, *text)
+            found.append(matched or sentences.most_telling(*wordings[label.run_id, label.concept_ui], *text))
+    return found
+
+
+def explained(db: Connection, given: Sequence[Given]) -> list[Json]:
+    pairs = zip(given, telling_sentences(db, given), strict=True)
+    return [asdict(label) | {"sentence": sentence} for label, sentence in pairs]
+
+
+def article(db: Connection, pmid: int) -> Json:
+    details = articles.details(db, pmid)
+    if details is None:
+        raise NotFoundError(f"PMID {pmid} is not in the store")
+    given = labels.of_article(db, pmid)
+    held = vocabularies.concepts_of(db, current_vocabulary(db), details.headings) if vocabularies.by_year(db) else []
+    lacking = {c.ui for c in held if c.subordinate} - {label.concept_ui for label in given}
+    return details._asdict() | {
+        "heading_names": vocabularies.descriptor_names(db, details.headings),
+        "labels": explained(db, given),
+        "not_given": _why_not(db, pmid, lacking),
+    }
+
+
+def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[dict[str, str]]:
+    why = dict.fromkeys(concept_uis, "not run")
+    why |= dict.fromkeys(labels.origins(db, concept_uis), "not found")
+    why |= dict.fromkeys(labels.awaiting(db, pmid, concept_uis), "newer than the run")
+    why |= dict.fromkeys(reviews.rejected(db, pmid), "rejected")
+    names = vocabularies.concept_names(db, why)
+    return [{"concept_ui": ui, "concept": names[ui], "why": why[ui]} for ui in sorted(why, key=names.__getitem__)]
+
+
+def concept(db: Connection, named: labels.Named, limit: int, pmids: list[int] | None) -> Json:
+    ui, holder, vocabulary_id = named
+    siblings = {c.ui: c for c in vocabularies.concepts_of(db, vocabulary_id, [holder])}
+    found = siblings[ui]
+    best, origin = labels.of_concept(db, ui, limit, pmids), labels.origins(db, [ui]).get(ui)
+    return {
+        "concept_ui": ui,
+        "name": found.name,
+        "descriptor_ui": holder,
+        "descriptor": vocabularies.descriptor_names(db, [holder])[holder],
+        "scope_note": found.scope_note,
+        "terms": [term.text for term in found.terms],
+        "subordinate_concepts": {c.ui: c.name for c in siblings.values() if c.subordinate and found.preferred},
+        "origin": origin._asdict() if origin else None,
+        "counts": best.totals,
+        "review": reviewed(db, [ui])[0],
+        "articles": explained(db, best.labels),
+    }
+
+
+def reviewed(db: Connection, concept_uis: Collection[str]) -> list[Json]:
+    """Each concept's decisions, and the precision that they give to each source and to all together."""
+    names, origins = vocabularies.concept_names(db, concept_uis), labels.origins(db, concept_uis)
+    decisions, tallies = reviews.of_concepts(db, concept_uis), reviews.tallies(db, concept_uis)
+    return [
+        {
+            "concept_ui": ui,
+            "concept": names[ui],
+            "published": ui in origins,
+            "accepted": [pmid for pmid, accepted in decisions[ui].items() if accepted],
+            "rejected": [pmid for pmid, accepted in decisions[ui].items() if not accepted],
+            "sources": {source: _measured([tally]) for source, tally in tallies[ui].items()},
+            "all": _measured(tallies[ui].values()),
+        }
+        for ui in sorted(concept_uis)
+    ]
+
+
+def _measured(tallies: Collection[precision.Tally]) -> dict[str, float | None]:
+    counts = {name: sum(getattr(tally, name) for tally in tallies) for name in precision.Tally._fields}
+    estimate = precision.estimate(tallies)
+    return {**counts, **(estimate._asdict() if estimate else dict.fromkeys(precision.Estimate._fields))}

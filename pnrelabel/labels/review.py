@@ -1,0 +1,84 @@
+"""Sheets of labels for people to accept or reject."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+
+from pnrelabel.db.labels import reviews
+from pnrelabel.db.sql import Connection, Json
+from pnrelabel.export import by_label
+from pnrelabel.export.by_article import pubmed_link
+from pnrelabel.ingest.sheets.reviews import read_decisions
+from pnrelabel.labels.choosing import find_concepts
+from pnrelabel.labels.reasons import explained, reviewed
+from pnrelabel.models.errors import InputError, NotFoundError, UsageError
+from pnrelabel.output import replacing_bytes
+from pnrelabel.workers.request import Entry
+from pnrelabel.workers.store import Store
+
+# The source and the score are left out, since they would sway the reviewer.
+COLUMNS = ("decision", "concept", "title", "sentence", "link", "pmid", "concept_ui")
+
+
+def write_sheet(db: Connection, path: Path, concept_ui: str, sources: list[str] | None, size: int, seed: int) -> int:
+    """Returns the number of rows."""
+    if size < 1:
+        raise UsageError(f"a sheet needs a size of 1 or more, not {size}")
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        raise UsageError(f"{path}: end the name of a review sheet in .csv or .tsv")
+    _check_replaceable(path)
+    rows = reviews.sample(db, concept_ui, sources, size, seed)
+    if not rows:
+        origin = f" from {' or '.join(sources)}" if sources else ""
+        raise NotFoundError(f"{concept_ui} has no published label{origin} that is still to be reviewed")
+    filled = (row | {"decision": "", "link": pubmed_link(row["pmid"])} for row in explained(db, rows))
+    batches = [[[row[name] for name in COLUMNS] for row in filled]]
+    with replacing_bytes(path) as file:
+        if path.suffix.lower() == ".csv":
+            by_label.csv(file, COLUMNS, batches)
+        else:
+            file.write(codecs.BOM_UTF8)  # unlike an exported TSV, this one is for Excel
+            by_label.tsv(file, COLUMNS, batches)
+    return len(rows)
+
+
+def _check_replaceable(path: Path) -> None:
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        decided = list(read_decisions(path))
+    except InputError as error:
+        raise UsageError(f"{path} is not a blank review sheet, so it is kept; choose another name ({error})") from None
+    if decided:
+        raise UsageError(f"{path} holds decisions, so it is kept; choose another name")
+
+
+def load_sheet(store: Store, db: Connection, path: Path) -> Json:
+    decisions = _read_sheet(store, db, path)
+    saved = reviews.save(db, decisions)
+    return {"decisions": saved._asdict(), "concepts": reviewed(db, {concept_ui for concept_ui, _ in decisions})}
+
+
+def _read_sheet(store: Store, db: Connection, path: Path) -> dict[tuple[str, int], bool]:
+    """(Concept, PMID) -> whether it is accepted. Any row that cannot be used is an error."""
+    rows = list(read_decisions(path))
+    if not rows:
+        raise InputError(path, "no row has a decision; write accept or reject in that column, and save the sheet")
+    concepts = find_concepts(store, db, [Entry(text=row.concept, where=f"{path}: line {row.line}") for row in rows])
+    missing = reviews.missing_articles(db, {row.pmid for row in rows})
+    first: dict[tuple[str, int], tuple[int, bool]] = {}
+    for (line, text, pmid, accepted), concept in zip(rows, concepts, strict=True):
+        if pmid in missing:
+            raise InputError(path, f"line {line}: PMID {pmid} is not in the store")
+        earlier, decision = first.setdefault((concept.concept_ui, pmid), (line, accepted))
+        if decision != accepted:
+            raise InputError(path, f"line {line}: the decision on {text} and PMID {pmid} contradicts line {earlier}")
+    return {pair: accepted for pair, (_, accepted) in first.items()}
+
+
+def withdraw(db: Connection, concept_ui: str, pmids: Sequence[int]) -> Json:
+    decided = reviews.of_concepts(db, [concept_ui])[concept_ui]
+    if undecided := [pmid for pmid in pmids if pmid not in decided]:
+        raise NotFoundError(f"there is no decision on {concept_ui} and PMID {undecided[0]}")
+    reviews.withdraw(db, concept_ui, pmids)
+    return reviewed(db, [concept_ui])[0]

@@ -1,0 +1,64 @@
+"""The options that say how to label, and the recipe and the model that they come to."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, TypedDict
+
+from pnrelabel import model_files
+from pnrelabel.db.computed import trained
+from pnrelabel.models.errors import UsageError
+from pnrelabel.models.recipe import Recipe, make_recipe
+from pnrelabel.running.session import Session
+
+Changes = Mapping[str, object] | None
+
+
+class Method(TypedDict, total=False):
+    """`**method` stands for these keywords, all optional:
+
+    - `model`: the name of a trained model, or the folder of an exported one.
+    - `weak_only`: if true, no model is used.
+    - `recipe`: `default` or `paper`. Without it, a model brings the settings that it was trained with.
+    - `changes`: settings to alter in that recipe, as in `{"train.epochs": 2}`.
+    """
+
+    model: str | None
+    weak_only: bool
+    recipe: str | None
+    changes: Changes
+
+
+class Resolved(NamedTuple):
+    recipe: Recipe
+    model: str | None = None  # with neither this nor `weak_only`, the run trains one
+    weak_only: bool = False
+
+
+def check_keywords(method: Method) -> None:
+    """Python itself does not, for keywords that are gathered with **."""
+    if unknown := sorted(method.keys() - Method.__optional_keys__):
+        raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+
+
+def resolve(session: Session, method: Method, *, trains: bool = False) -> Resolved:
+    """If no model is named, a run that `trains` makes its own. Any other takes the newest."""
+    check_keywords(method)
+    model, weak_only = method.get("model"), bool(method.get("weak_only"))
+    recipe, changes = method.get("recipe"), method.get("changes")
+    if weak_only and model:
+        raise UsageError("--weak-only uses no model")
+    if weak_only or (trains and not model):
+        return Resolved(shared_recipe(session, recipe or "default", changes), weak_only=weak_only)
+    make_recipe(recipe or "default", changes)  # a typing error is reported before a missing model
+    with session.store.begin() as db:
+        if model and Path(model).is_dir() and not trained.has_name(db, model):
+            model = model_files.import_model(session.store, Path(model), None).name
+        found = trained.model(db, model, recipe)
+    base = found.card.recipe if recipe in (None, found.card.recipe.name) else str(recipe)
+    return Resolved(shared_recipe(session, base, changes), found.name)
+
+
+def shared_recipe(session: Session, base: str | Recipe, changes: Changes) -> Recipe:
+    """With any local folder that it names put in the store, where every worker finds it."""
+    recipe = make_recipe(base, changes)
+    return model_files.share_folders(session.store, recipe)

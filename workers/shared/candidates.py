@@ -1,0 +1,98 @@
+"""Count, find and load a label's candidates, with CO's verdicts and with the gold kept apart."""
+
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pnrelabel.db.computed import occurrences
+from pnrelabel.db.corpus import articles, citations, predictions
+from pnrelabel.db.labels.pools import Pool
+from pnrelabel.db.sql import Connection, Numbers
+from pnrelabel.models.candidates import Candidates, Scope, Target, dense_descendants, own_headings, set_gold_apart
+from pnrelabel.models.label import Label
+from pnrelabel.workers.facts import Matching, Vectors
+from pnrelabel.workers.task import Task
+
+FEW_PARTS = 64  # whose headings are worth holding in memory
+
+
+def heading_counts(task: Task, db: Connection) -> dict[str, int]:
+    corpus = task.facts[Matching].corpus
+    return task.store.keep("headings", corpus, lambda: defaultdict(int, citations.heading_counts(db)))
+
+
+def arrivals(task: Task, db: Connection, since: int) -> dict[str, Numbers] | None:
+    """Heading -> the articles after that part, if they are few. One pass then replaces a search for each label."""
+    if not since or task.facts[Matching].through - since > FEW_PARTS:
+        return None
+    selected = task.select(Scope(), since=since)
+    return task.store.keep("arrivals", (since, selected.through), lambda: articles.pmids_by_heading(db, selected))
+
+
+def count_candidates(task: Task, db: Connection, headings: frozenset[str]) -> int:
+    if len(headings) == 1:
+        return heading_counts(task, db)[min(headings)]
+    return articles.count(db, task.select(Scope(), headings))
+
+
+def candidates_expected(task: Task, db: Connection, siblings: Sequence[Pool]) -> int | None:
+    """Roughly how many articles the run has to look at for these pools. None if there is certain to be none."""
+    first, sizes = siblings[0], heading_counts(task, db)
+    if first.since:
+        headings = {ui for pool in siblings for ui in pool.headings or ()}
+        if (new := arrivals(task, db, first.since)) is not None:
+            return sum(len(new[ui]) for ui in headings if ui in new) or None
+        share_that_is_new = 1 - first.since / task.facts[Matching].through
+        return round(sum(sizes[ui] for ui in headings) * share_that_is_new) if headings else None
+    family = sum(sizes[ui] for ui in (first.gold and first.target.headings) or task.vocabulary.family(first.hosts))
+    return (family if task.recipe.candidates.rule == "family" else sizes[first.hosts[0]]) if family else None
+
+
+def candidate_headings(
+    task: Task, db: Connection, targets: Sequence[Target], occurring: Container[str] | None = None
+) -> list[frozenset[str]]:
+    """For targets of the same hosts and gold: the headings that make an article a candidate of each.
+
+    `occurring` has the concepts that CO finds at all, and only saves a query.
+    """
+    rule, first = task.recipe.candidates, targets[0].label
+    own, family = own_headings(first), task.vocabulary.family(first.hosts)
+    if targets[0].headings or rule.rule == "family" or own == family:
+        return [target.headings or family for target in targets]
+    uis = [target.label.ui for target in targets]
+    if occurring is not None and not any(ui in occurring for ui in uis):
+        return [own] * len(uis)
+    hits = occurrences.hits_by_heading(db, task.facts[Matching].id, uis, own, family - own)
+    host_articles = count_candidates(task, db, own) if hits else 0
+    sizes = heading_counts(task, db)
+    return [own | dense_descendants(host_articles, hits[ui].pop("", 0), sizes, hits[ui], rule) for ui in uis]
+
+
+def load_candidates(
+    task: Task,
+    db: Connection,
+    labels: Sequence[Label],
+    scope: Scope,
+    pmids: Collection[int],
+    *,
+    twins: Iterable[str] = (),
+    text: bool = True,
+    vectors: bool = False,
+) -> tuple[Candidates, NDArray[np.float16]]:
+    """The labels are one stand-in, or any concepts. CO's verdicts are loaded for them and for the `twins`.
+
+    The vectors have no columns unless they are asked for.
+    """
+    label, matching = labels[0], task.facts[Matching]
+    batch = articles.load(db, pmids, matching.through, task.facts[Vectors].id if vectors else None, text)
+    reasons = occurrences.reasons(db, matching.id, {*(label.ui for label in labels), *twins}, batch)
+    if scope.documents:  # the generator's own CO, where its file has it
+        for pmid, weak in predictions.weak_labels(db, scope.documents, pmids).items():
+            if label.gold in weak:
+                reasons[label.ui][pmid] = "RetroBM: weakLabel"
+            else:
+                reasons[label.ui].pop(pmid, None)
+    visible, gold = set_gold_apart(label, batch.articles)
+    return Candidates(visible, batch.parts, batch.digests, gold, reasons), batch.vectors

@@ -1,0 +1,1 @@
+"""Steps that fix what a run sees of MeSH and of the corpus."""

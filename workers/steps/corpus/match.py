@@ -1,0 +1,90 @@
+"""Fix which articles the run sees, and make the passes over them that all labels share: CO, and heading counts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pnrelabel.db.computed import analyses, occurrences
+from pnrelabel.db.corpus import articles, citations, files, semmeddb
+from pnrelabel.db.sql import Connection
+from pnrelabel.db.work import runs
+from pnrelabel.db.work.ledger import Work
+from pnrelabel.models.weak import concept_occurrence
+from pnrelabel.models.weak.occurrences import Mentions, OccurrenceFinder
+from pnrelabel.workers.facts import (
+    Matching,
+    Mesh,
+)
+from pnrelabel.workers.step import Cost, Stage, Step
+from pnrelabel.workers.task import Task
+
+
+@dataclass(frozen=True)
+class Counting:
+    analysis_id: int
+
+
+@dataclass(frozen=True)
+class Part:
+    part: int
+
+
+def plan(task: Task, db: Connection) -> Iterator[Work]:
+    vocabulary_id = task.facts[Mesh].vocabulary_id
+    through, corpus = citations.last_part(db), files.corpus(db)
+    entity_ids = files.loaded(db, "entities")
+    umls_ids = files.loaded(db, "umls") if entity_ids else []
+    inputs = files.fingerprint(db, [vocabulary_id, *umls_ids, *entity_ids])
+    signature = f"CO by matcher {concept_occurrence.VERSION} from {inputs}"
+    matching = Matching(
+        id=analyses.find(db, signature),
+        signature=signature,
+        corpus=corpus,
+        through=through,
+        umls_ids=umls_ids,
+        entity_ids=entity_ids,
+    )
+    task.facts.give(matching)
+    cited = files.loaded(db, "medline", "retrobm", "baseline", *["predictions"] * ("imported" in task.request.bases))
+    runs.note_files(db, task.run.id, [vocabulary_id, *cited, *umls_ids, *entity_ids])
+    counting = analyses.find(db, f"heading counts {corpus}")
+    if not analyses.is_marked(db, counting):
+        yield COUNT.item("headings", Counting(counting))
+    for part in analyses.unmarked_parts(db, matching.id, through):
+        yield MATCH.item(str(part), Part(part))
+
+
+def count_headings(task: Task, counting: Counting) -> None:
+    with task.finish() as db:
+        if analyses.mark(db, counting.analysis_id):
+            citations.count_headings(db)
+
+
+def match(task: Task, payload: Part) -> None:
+    matching, part = task.facts[Matching], payload.part
+    finder, known = task.store.keep("finder", matching.id, lambda: _load_finder(task))
+    with task.store.begin() as db:
+        batch = articles.load_part(db, part)
+        mentioned = semmeddb.mentions(db, matching.entity_ids, [article.pmid for article in batch.articles])
+    found = []
+    for article in batch.articles:
+        mentions = [Mentions(cuis, known[file_id]) for file_id, cuis in mentioned[article.pmid].items()]
+        reasons = finder.find(article, mentions)
+        found += [occurrences.Occurrence(article.pmid, part, ui, reason) for ui, reason in reasons.items()]
+    with task.finish() as db:
+        if analyses.mark(db, matching.id, part):
+            occurrences.save(db, matching.id, found)
+            task.result["articles_matched"] = len(batch.articles)
+
+
+def _load_finder(task: Task) -> tuple[OccurrenceFinder, dict[int, frozenset[int]]]:
+    """With it come all the CUIs of each SemMedDB file."""
+    matching = task.facts[Matching]
+    with task.store.begin() as db:
+        cuis = semmeddb.cuis(db, matching.umls_ids)
+        known = {file_id: semmeddb.known_cuis(db, file_id) for file_id in matching.entity_ids}
+    return OccurrenceFinder(task.vocabulary, cuis), known
+
+
+COUNT = Stage("count", "Count headings", "cpu", Counting, count_headings)
+MATCH = Stage("match", "Match terms", "cpu", Part, match, Cost("articles_matched", bytes=700, core_seconds=2.0e-4))
+STEP = Step(plan, (COUNT, MATCH), needs=(Mesh,), gives=(Matching,))

@@ -1,0 +1,1 @@
+"""Steps that label articles, measure the labels and publish them."""

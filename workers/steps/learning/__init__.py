@@ -1,0 +1,1 @@
+"""Steps that build a dataset and train a model on it."""

@@ -1,0 +1,1 @@
+"""Steps that load a run's files."""
