@@ -49,7 +49,7 @@ def test_each_of_the_papers_conditions_removes_its_kind_and_both_ends_are_in():
     assert funnel.problem is None
     disease, everything = by_category(structural, TALLIES)
     assert tuple(disease.values())[:4] == ("C", 4, 0.75, 0.25)
-    assert everything.recall == pytest.approx((0.5 + 0.39 + 0.4 + 0.6) / 4)
+    assert everything["recall"] == pytest.approx((0.5 + 0.39 + 0.4 + 0.6) / 4)
 
 
 def test_when_no_label_is_left_the_condition_and_the_setting_are_named():

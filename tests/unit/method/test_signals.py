@@ -22,7 +22,7 @@ def descriptor(ui, name, number):
     return Descriptor(ui, name, (Concept(f"M{ui}", name, True, (Term(name),)),), (number,))
 
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 HOST = descriptor("D1", "Fever", "C01")
 GOLD = descriptor("D2", "Marsh Fever", "C01.1")
 OTHERS = [descriptor("D3", "Desert Fever", "C01.2"), descriptor("D4", "Mosquitoes", "B01")]
@@ -151,7 +151,7 @@ def test_a_stored_profile_gives_the_same_bits_to_another_reader():
 
 
 def test_another_process_stores_the_same_bytes():
-    code = "import sys; from tests.unit.test_signals import PROFILE; sys.stdout.buffer.write(PROFILE.to_bytes())"
+    code = "import sys; from tests.unit.method.test_signals import PROFILE; sys.stdout.buffer.write(PROFILE.to_bytes())"
     environment = os.environ | {"PYTHONHASHSEED": "1"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, cwd=ROOT) == PROFILE.to_bytes()
 
