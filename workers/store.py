@@ -1,7 +1,5 @@
 """One process's hold on the database, and on what it has loaded from there."""
 
-import fcntl
-import os
 import shutil
 import tempfile
 import time
@@ -10,7 +8,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
 from sqlalchemy.exc import OperationalError
+from tenacity import (
+    Retrying,
+    retry,
+    retry_if_exception,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_fixed,
+)
 
 from pnrelabel.db.computed import folders
 from pnrelabel.db.connection import is_passing, open_engine
@@ -61,11 +69,15 @@ class Store:
 
     def transact(self, action: Callable[[Connection], T]) -> T:
         """One transaction, which is done again if its connection breaks."""
-        for _ in range(self.settings.max_attempts):
-            with riding_out(), self.begin() as db:
+
+        @retry(
+            retry=retry_if_exception(is_passing), stop=stop_after_attempt(self.settings.max_attempts + 1), reraise=True
+        )
+        def attempt() -> T:
+            with self.begin() as db:
                 return action(db)
-        with self.begin() as db:
-            return action(db)
+
+        return attempt()
 
     def autocommit(self, wait: bool = True) -> Connection:
         """For statements that must hold no lock, should this process freeze after them."""
@@ -73,18 +85,19 @@ class Store:
 
     def _connect(self, wait: bool) -> Connection:
         """A database that has answered before is waited for, since it is probably restarting."""
-        deadline = time.monotonic() + (self.settings.outage_seconds if wait and self._has_answered else 0)
-        while True:
-            try:
-                db = self.engine.connect()
-            except OperationalError as error:
-                self._start_again()
-                if time.monotonic() >= deadline:
-                    raise DatabaseAwayError(f"cannot reach the database: {error.orig}") from None
-                time.sleep(0.25)
-            else:
-                self._has_answered = True
-                return db
+        patiently = Retrying(
+            retry=retry_if_exception_type(OperationalError),
+            after=lambda _: self._start_again(),
+            wait=wait_fixed(0.25),
+            stop=stop_after_delay(self.settings.outage_seconds if wait and self._has_answered else 0),
+            reraise=True,
+        )
+        try:
+            db = patiently(self.engine.connect)
+        except OperationalError as error:
+            raise DatabaseAwayError(f"cannot reach the database: {error.orig}") from None
+        self._has_answered = True
+        return db
 
     def _start_again(self) -> None:
         try:
@@ -131,21 +144,12 @@ class Store:
         """A folder on the home's disk, since the system's temporary one may be in memory."""
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         for other in self.settings.home.glob("scratch-*"):  # left by a killed process, if nobody holds it
-            with suppress(OSError), _held(other):
+            with suppress(OSError):
                 if time.time() - other.stat().st_mtime > 60:  # a new one may not be held yet
-                    shutil.rmtree(other)
+                    with FileLock(other / ".lock", blocking=False):
+                        shutil.rmtree(other)
         with (
             tempfile.TemporaryDirectory(prefix="scratch-", dir=self.settings.home) as name,
-            _held(Path(name), wait=True),
+            FileLock(Path(name, ".lock")),
         ):
             yield Path(name)
-
-
-@contextmanager
-def _held(folder: Path, wait: bool = False) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(descriptor)

@@ -2,19 +2,19 @@
 
 import fcntl
 import hashlib
-import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from platformdirs.unix import Unix
+
 from pnrelabel.models.errors import PnrelabelError
 
 
 def default_cache() -> Path:
-    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (base if base.is_absolute() else Path.home() / ".cache") / "pnrelabel"
+    return Unix("pnrelabel").user_cache_path
 
 
 def conda_program_dir(spec: str, cache: Path) -> Path:

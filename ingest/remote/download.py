@@ -1,14 +1,15 @@
 """Download a file: resumed where it broke off, and checked against NLM's MD5."""
 
-import fcntl
 import hashlib
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from filelock import FileLock
 
 from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import web
@@ -30,15 +31,15 @@ def download(url: str, folder: Path, progress: Progress) -> Path:
 
     `progress` gets a fraction and a line of text, also during waits. What it raises ends the download.
     """
-    job = _Download(url, folder, progress)
+    fetching = _Download(url, folder, progress)
     try:
-        with job.alone():
-            job.run()
+        with fetching.alone():
+            fetching.run()
     except OSError as error:
         cause = error.strerror or error
-        raise PnrelabelError(f"cannot save {job.path}: {cause}; check the folder and its free space") from None
-    job.report("downloaded", 1)
-    return job.path
+        raise PnrelabelError(f"cannot save {fetching.path}: {cause}; check the folder and its free space") from None
+    fetching.report("downloaded", 1)
+    return fetching.path
 
 
 def verify_local(path: Path) -> None:
@@ -63,18 +64,13 @@ class _Download:
         self.fraction = self.fraction if fraction is None else fraction
         self.progress(self.fraction, f"{self.path.name}: {text}")
 
-    @contextmanager
-    def alone(self) -> Iterator[None]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.with_name(".lock").open("a") as lock:
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    self.report("waiting for another process that is downloading it")
-                    time.sleep(web.TICK_SECONDS)
-            yield
+    def alone(self) -> AbstractContextManager[object]:
+        def while_waiting() -> bool:
+            self.report("waiting for another process that is downloading it")
+            return False  # do not give up
+
+        lock = FileLock(self.path.with_name(".lock"))
+        return lock.acquire(poll_interval=web.TICK_SECONDS, cancel_check=while_waiting)
 
     def run(self) -> None:
         for _ in range(2):

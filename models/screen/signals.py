@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from math import log, log1p
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import numpy as safetensors
 
 from pnrelabel.models.label import Label
 from pnrelabel.models.mesh.vocabulary import Concept, Term
-from pnrelabel.models.screen import arrays
 from pnrelabel.models.screen.bags import Bags, Masked, Reader
 from pnrelabel.models.screen.classifier import Floats
 from pnrelabel.models.screen.likeness import Reals, Rows, Search, Spaces, Terms, Total
@@ -71,13 +71,14 @@ class Profile(NamedTuple):
     evidence: Evidence
 
     def to_bytes(self) -> bytes:
-        """These are stored: a change to the fields needs a migration that sets `pools.through` to null."""
-        return arrays.pack(list(chain(*self)))
+        """These are stored: a change to the fields needs a migration that converts them, or unsets `pools.through`."""
+        named = {f"{name}.{field}": x for name, part in self._asdict().items() for field, x in part._asdict().items()}
+        return safetensors.save({name: np.ascontiguousarray(x) for name, x in named.items()})  # it ignores strides
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        rest = iter(arrays.unpack(data))
-        return cls(*(part._make(islice(rest, len(part._fields))) for part in cls.__annotations__.values()))
+        arrays, parts = safetensors.load(data), cls.__annotations__.items()
+        return cls(*(part._make(arrays[f"{name}.{field}"] for field in part._fields) for name, part in parts))
 
     def shares_sample(self, other: "Profile") -> bool:
         ours: list[Any] = [*self.host, *self.spaces, *self.sample]

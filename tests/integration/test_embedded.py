@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import platformdirs
 import pytest
 import sqlalchemy as sa
 
@@ -275,6 +276,7 @@ def test_an_ordinary_user_can_run_the_server(open_folder, start_user):
     package = Path(embedded.__file__).parents[2]
     shutil.copytree(package / "db", open_folder / "pnrelabel" / "db")
     shutil.copytree(package / "models", open_folder / "pnrelabel" / "models")
+    shutil.copytree(Path(platformdirs.__file__).parent, open_folder / "platformdirs")
     programs = conda_program_dir(POSTGRES_SPEC, open_folder)
     home = open_folder / "home"
     home.mkdir(mode=0o700)
