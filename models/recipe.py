@@ -33,11 +33,11 @@ class Section(BaseModel):
 
 class CandidateRule(Section):
     rule: Literal["host", "family"] = "host"
-    """`family`: articles with the host or any descendant. `host`: the host, and descendants where CO is as dense."""
+    """`family`: articles with the host or any descendant. `host`: only descendants that meet the next two settings."""
     descendant_hits: Size = 3
-    """CO hits that a descendant needs under the `host` rule."""
+    """Under the `host` rule, CO must find the concept in this many of a descendant's articles."""
     descendant_rate: Share = 0.5
-    """Its CO rate must reach this share of the host's."""
+    """It must also find it there at least this often, as a share of how often it does in the host's articles."""
 
 
 class Embedding(NamedTuple):
@@ -49,7 +49,7 @@ class Embedding(NamedTuple):
 
 class Screening(Section):
     enabled: bool = True
-    """Let cheap signals decide which pairs the encoder reads, and join them with its logit."""
+    """Let cheap signals decide which pairs the encoder reads, and count towards the probability."""
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The model that gives each article one vector: a Hugging Face name or a folder."""
     embedder_tokens: Annotated[int, Field(ge=8, le=512)] = 32

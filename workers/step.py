@@ -24,6 +24,13 @@ class Nothing:
     """The payload of an item for which the run's request and facts say all."""
 
 
+@dataclass(frozen=True)
+class Part:
+    """The payload of an item that works on one part of the corpus."""
+
+    part: int
+
+
 class Cost(NamedTuple):
     """For a dry run, of one article or pair. The figures are from the benchmarks in docs/performance.md."""
 

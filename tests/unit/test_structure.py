@@ -102,6 +102,13 @@ def test_every_step_is_in_a_kind_of_run_and_no_two_stages_share_a_kind():
     assert {stage for name in declaring for stage in pipeline.step_named(name).stages} == {*pipeline.stages().values()}
 
 
+def test_the_architecture_lists_each_step_with_its_stages():
+    rows = re.findall(r"^\| `(\w+\.\w+)` \|.*?\|(.*?)\|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    assert {name: re.findall(r"\w+", stages) for name, stages in rows} == {
+        name: [stage.kind for stage in pipeline.step_named(name).stages] for name in pipeline.every_step()
+    }
+
+
 def test_the_client_and_the_declarations_of_all_steps_import_nothing_slow():
     slow = {"torch", "transformers", "sklearn", "scipy", "pyarrow", "celery", "httpx", "alembic", "jinja2"}
     probe = "import sys, pnrelabel.client, pnrelabel.workers.pipeline as p; p.stages(); print(*sys.modules)"

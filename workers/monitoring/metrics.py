@@ -33,7 +33,7 @@ ALL = (*COUNTERS.values(), ITEM_SECONDS, FAILURES, GPU_MEMORY)
 
 
 def registry() -> CollectorRegistry:
-    for kind in (PLAN, *pipeline.stages()):  # a rate misses the first step of a series that did not begin at 0
+    for kind in (PLAN, *pipeline.stages()):  # a rate misses the first rise of a series that did not begin at 0
         ITEM_SECONDS.labels(kind)
         FAILURES.labels(kind)
     summed = CollectorRegistry()

@@ -1,7 +1,6 @@
 """Give articles and names their vectors. Both learning and labelling have a step for it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from pnrelabel.db.computed import analyses, embeddings
 from pnrelabel.db.corpus import articles
@@ -9,15 +8,10 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.recipe import Embedding
 from pnrelabel.workers.facts import Mesh, Vectors
-from pnrelabel.workers.step import Cost, Nothing, Stage
+from pnrelabel.workers.step import Cost, Nothing, Part, Stage
 from pnrelabel.workers.task import Task
 
 MOST_HEADINGS = 2000  # beyond this, nearly every article has one of them
-
-
-@dataclass(frozen=True)
-class Part:
-    part: int
 
 
 def plan_embedding(task: Task, db: Connection, embedding: Embedding, hosts: Iterable[str]) -> list[Work]:

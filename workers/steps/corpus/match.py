@@ -14,18 +14,13 @@ from pnrelabel.workers.facts import (
     Matching,
     Mesh,
 )
-from pnrelabel.workers.step import Cost, Stage, Step
+from pnrelabel.workers.step import Cost, Part, Stage, Step
 from pnrelabel.workers.task import Task
 
 
 @dataclass(frozen=True)
 class Counting:
     analysis_id: int
-
-
-@dataclass(frozen=True)
-class Part:
-    part: int
 
 
 def plan(task: Task, db: Connection) -> Iterator[Work]:
