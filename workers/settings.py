@@ -4,11 +4,15 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from platformdirs.unix import Unix  # its folders on macOS too, since the docs name them
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pnrelabel.models.errors import UsageError
+
+
+def _default_home() -> Path:
+    """platformdirs would pass over an XDG_DATA_HOME such as `~/data`, and the store there would seem to be gone."""
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "pnrelabel"
 
 
 def _cores() -> int:
@@ -20,7 +24,7 @@ class Settings(BaseSettings):
         env_prefix="PNRELABEL_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
     )
 
-    home: Path = Field(default_factory=lambda: Unix("pnrelabel").user_data_path)
+    home: Path = Field(default_factory=_default_home)
     """Holds the private database and cached models. By default `~/.local/share/pnrelabel`."""
     database_url: SecretStr | None = None
     """A PostgreSQL database of pnrelabel's own. Without it, a private server runs under the home."""

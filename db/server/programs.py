@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from platformdirs.unix import Unix
+from platformdirs.unix import Unix  # its folders on macOS too, since the docs name them
 
 from pnrelabel.models.errors import PnrelabelError
 
