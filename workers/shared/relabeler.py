@@ -38,7 +38,11 @@ def load_rules(task: Task) -> Rules:
     relabeler = task.facts.get(Relabeler)
     has_model, has_screen = bool(relabeler), bool(relabeler and relabeler.embedding)
     key = task.facts[Mesh].vocabulary_id, has_model, has_screen
-    return task.store.keep("rules", key, lambda: Rules(task.vocabulary, has_model=has_model, has_screen=has_screen))
+
+    def load() -> Rules:
+        return Rules(has_model=has_model, vocabulary=task.vocabulary if has_screen else None)
+
+    return task.store.keep("rules", key, load)
 
 
 def load_reader(task: Task) -> Reader:
