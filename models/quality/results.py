@@ -76,7 +76,7 @@ class Measured(TypedDict):
     labels: int
     gold: int
     threshold: float | None
-    methods: list[MethodRow]  # the run's own comes last
+    methods: list[MethodRow]  # base by base, each without and then with relabelling
     per_label: list[LabelRow]
     sweep: list[SweepRow]
     reliability: list[Band]

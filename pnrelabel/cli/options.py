@@ -22,6 +22,10 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe, as in train.epochs=2. Can be repeated."),
 ]
+Model = Annotated[str | None, Option(metavar="NAME", help="A trained model, or the folder of an exported one.")]
+WeakOnly = Annotated[bool, Option("--weak-only", help="Use no relabeler, and so no model.")]
+Threshold = Annotated[float | None, Option(help="Relabel above this probability. By default the model's own.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="precise, balanced or recall. Needs no new scoring.")]
 MeshYear = Annotated[int | None, Option(metavar="YEAR", help="A loaded MeSH year. By default the newest.")]
 AsOf = Annotated[int | None, Option(metavar="YEAR", help="Train only on descriptors that existed in this year.")]
 Exclude = Annotated[Path | None, Option(metavar="FILE", help="Descriptors to keep out of the dataset, one a line.")]
@@ -61,17 +65,11 @@ def changes(pairs: list[str] | None, **flags: object) -> dict[str, object]:
 class Method:
     """How to label: the options of `run`, `relabel`, `evaluate` and `scheduler`."""
 
-    model: Annotated[str | None, Option(metavar="NAME", help="A trained model, or the folder of an exported one.")] = (
-        None
-    )
-    weak_only: Annotated[bool, Option("--weak-only", help="Use no relabeler, and so no model.")] = False
+    model: Model = None
+    weak_only: WeakOnly = False
     recipe: Recipe = None
-    threshold: Annotated[float | None, Option(help="Relabel above this probability. By default the model's own.")] = (
-        None
-    )
-    preset: Annotated[str | None, Option(metavar="NAME", help="precise, balanced or recall. Needs no new scoring.")] = (
-        None
-    )
+    threshold: Threshold = None
+    preset: Preset = None
     settings: Set = None
 
     def keywords(self, **flags: object) -> "running.Method":

@@ -3,18 +3,7 @@ import json
 import pytest
 
 from pnrelabel import JobError, UsageError
-from tests.builders import (
-    FEVER,
-    OTHER,
-    ZED,
-    ZED_COUGH,
-    ZED_RASH,
-    citation,
-    descriptor,
-    medline_file,
-    mesh_file,
-    write,
-)
+from tests.builders import FEVER, OTHER, ZED, ZED_COUGH, ZED_RASH, citation, descriptor, medline_file, mesh_file, write
 
 PROMOTED = descriptor(5, "Zed Fever", "C99.300", concept_ui=FEVER, established=2021)
 LATER_MESH = (descriptor(1, "Zed Disease", "C99"), ZED_RASH, OTHER, PROMOTED, descriptor(6, "Brand New", "C98.1"))

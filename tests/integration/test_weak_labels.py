@@ -2,17 +2,7 @@ import pytest
 
 from pnrelabel import Client, JobError
 from pnrelabel.workers.steps.labelling.label import LABEL
-from tests.builders import (
-    FEVER,
-    OTHER,
-    ZED,
-    ZED_COUGH,
-    ZED_RASH,
-    citation,
-    deletion,
-    medline_file,
-    write,
-)
+from tests.builders import FEVER, OTHER, ZED, ZED_COUGH, ZED_RASH, citation, deletion, medline_file, write
 
 
 @pytest.fixture

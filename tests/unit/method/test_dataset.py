@@ -9,12 +9,7 @@ from hypothesis import strategies as st
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope, dataset_scope, dense_descendants
 from pnrelabel.models.dataset.pairs import LabelPairs, split, undersample
-from pnrelabel.models.dataset.selection import (
-    Tally,
-    assign_roles,
-    by_category,
-    select_labels,
-)
+from pnrelabel.models.dataset.selection import Tally, assign_roles, by_category, select_labels
 from pnrelabel.models.label import stand_in
 from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.models.recipe import RECIPES, CandidateRule, make_recipe

@@ -2,9 +2,7 @@
 
 from pnrelabel.db.corpus import vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.workers.facts import (
-    Mesh,
-)
+from pnrelabel.workers.facts import Mesh
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.steps.loading.mesh import given_mesh
 from pnrelabel.workers.task import Task

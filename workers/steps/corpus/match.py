@@ -10,10 +10,7 @@ from pnrelabel.db.work import runs
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.weak import concept_occurrence
 from pnrelabel.models.weak.occurrences import Mentions, OccurrenceFinder
-from pnrelabel.workers.facts import (
-    Matching,
-    Mesh,
-)
+from pnrelabel.workers.facts import Matching, Mesh
 from pnrelabel.workers.step import Cost, Part, Stage, Step
 from pnrelabel.workers.task import Task
 

@@ -1,9 +1,7 @@
 """Look up the concepts that were asked for, so that a misspelt name fails the run now and not after the training."""
 
 from pnrelabel.db.sql import Connection
-from pnrelabel.workers.facts import (
-    Mesh,
-)
+from pnrelabel.workers.facts import Mesh
 from pnrelabel.workers.shared.entries import resolve
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task

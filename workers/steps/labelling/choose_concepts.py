@@ -5,12 +5,7 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Target
 from pnrelabel.models.label import concept_label
 from pnrelabel.models.mesh.changes import has_own_descriptor
-from pnrelabel.workers.facts import (
-    Concepts,
-    Matching,
-    Mesh,
-    Relabeler,
-)
+from pnrelabel.workers.facts import Concepts, Matching, Mesh, Relabeler
 from pnrelabel.workers.shared.opening import open_pools
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.steps.labelling.check_concepts import named_concepts

@@ -8,17 +8,10 @@ from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.label import Label, stand_in
 from pnrelabel.models.quality.results import TestDescription
 from pnrelabel.models.quality.retrospective import promoted_targets, split_at
-from pnrelabel.workers.facts import (
-    Matching,
-    Mesh,
-    Relabeler,
-    Test,
-)
+from pnrelabel.workers.facts import Matching, Mesh, Relabeler, Test
 from pnrelabel.workers.request import UseCase
 from pnrelabel.workers.shared.entries import resolve
-from pnrelabel.workers.shared.loading import (
-    loaded_files,
-)
+from pnrelabel.workers.shared.loading import loaded_files
 from pnrelabel.workers.shared.opening import open_pools
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task

@@ -14,17 +14,9 @@ from pnrelabel.models.card import SeedSummary
 from pnrelabel.models.errors import UsageError
 from pnrelabel.models.label import Label
 from pnrelabel.models.weak.bases import Positives
-from pnrelabel.workers.facts import (
-    Dbm,
-    Matching,
-    Mesh,
-    Voters,
-)
+from pnrelabel.workers.facts import Dbm, Matching, Mesh, Voters
 from pnrelabel.workers.request import fingerprint
-from pnrelabel.workers.shared.candidates import (
-    candidate_headings,
-    load_candidates,
-)
+from pnrelabel.workers.shared.candidates import candidate_headings, load_candidates
 from pnrelabel.workers.shared.checkpoints import Seed, seed_training
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.task import Task

@@ -3,11 +3,7 @@
 from pnrelabel.db.labels import pools
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.workers.facts import (
-    Mesh,
-    Relabeler,
-    Vectors,
-)
+from pnrelabel.workers.facts import Mesh, Relabeler, Vectors
 from pnrelabel.workers.shared.embedding import ARTICLES, NAMES, plan_embedding
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task

@@ -7,11 +7,7 @@ from pnrelabel.db.labels import evaluations, pools
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.quality.results import Evaluation
-from pnrelabel.workers.facts import (
-    Mesh,
-    Relabeler,
-    Test,
-)
+from pnrelabel.workers.facts import Mesh, Relabeler, Test
 from pnrelabel.workers.step import Nothing, Stage, Step
 from pnrelabel.workers.task import Task
 

@@ -5,14 +5,8 @@ from pnrelabel.db.labels import evaluations, pools, published
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import runs
 from pnrelabel.models.quality import holding
-from pnrelabel.workers.facts import (
-    Concepts,
-    Matching,
-    Publication,
-)
-from pnrelabel.workers.shared.candidates import (
-    heading_counts,
-)
+from pnrelabel.workers.facts import Concepts, Matching, Publication
+from pnrelabel.workers.shared.candidates import heading_counts
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 

@@ -17,10 +17,7 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.screen.decision import THRESHOLDS
 from pnrelabel.models.screen.twins import is_outdone
-from pnrelabel.workers.facts import (
-    Mesh,
-    Relabeler,
-)
+from pnrelabel.workers.facts import Mesh, Relabeler
 from pnrelabel.workers.shared.relabeler import load_model, load_rules
 from pnrelabel.workers.step import Cost, Stage, Step
 from pnrelabel.workers.task import Task

@@ -18,19 +18,8 @@ from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.db.work import ledger
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.screen.signals import SAMPLE_SIZE
-from pnrelabel.workers.facts import (
-    Dbm,
-    Matching,
-    Mesh,
-    Relabeler,
-    Vectors,
-)
-from pnrelabel.workers.shared.candidates import (
-    arrivals,
-    candidate_headings,
-    candidates_expected,
-    count_candidates,
-)
+from pnrelabel.workers.facts import Dbm, Matching, Mesh, Relabeler, Vectors
+from pnrelabel.workers.shared.candidates import arrivals, candidate_headings, candidates_expected, count_candidates
 from pnrelabel.workers.shared.packing import LABEL_OVERHEAD, pack
 from pnrelabel.workers.shared.relabeler import load_rules
 from pnrelabel.workers.step import Stage, Step

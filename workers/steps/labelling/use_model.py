@@ -5,10 +5,7 @@ from pnrelabel.db.corpus import files
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.screen import signals
-from pnrelabel.workers.facts import (
-    Relabeler,
-    Trained,
-)
+from pnrelabel.workers.facts import Relabeler, Trained
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 from pnrelabel.db.computed import trained
 from pnrelabel.db.sql import Connection
-from pnrelabel.workers.facts import (
-    Dataset,
-    Trained,
-)
+from pnrelabel.workers.facts import Dataset, Trained
 from pnrelabel.workers.shared.learning import model_fingerprint
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task

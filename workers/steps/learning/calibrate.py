@@ -12,10 +12,7 @@ from pnrelabel.models.dataset.summary import Role
 from pnrelabel.models.recipe import Decision
 from pnrelabel.models.screen import signals
 from pnrelabel.models.screen.decision import Decider
-from pnrelabel.workers.facts import (
-    Dataset,
-    Trained,
-)
+from pnrelabel.workers.facts import Dataset, Trained
 from pnrelabel.workers.shared.learning import load_learner, load_pairs, model_fingerprint, model_name, seeds_of
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.task import Task

@@ -7,12 +7,7 @@ from pnrelabel.models.candidates import dataset_scope
 from pnrelabel.models.dataset.selection import choose_labels
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.models.screen import signals
-from pnrelabel.workers.facts import (
-    Dataset,
-    Matching,
-    Mesh,
-    Trained,
-)
+from pnrelabel.workers.facts import Dataset, Matching, Mesh, Trained
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.shared.entries import resolve
 from pnrelabel.workers.step import Step

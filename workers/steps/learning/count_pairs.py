@@ -3,10 +3,7 @@
 from pnrelabel.db.computed import datasets
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.dataset.pairs import count_pairs
-from pnrelabel.workers.facts import (
-    Dataset,
-    Trained,
-)
+from pnrelabel.workers.facts import Dataset, Trained
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 

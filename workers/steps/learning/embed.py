@@ -3,12 +3,7 @@
 from pnrelabel.db.computed import datasets
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.workers.facts import (
-    Dataset,
-    Mesh,
-    Trained,
-    Vectors,
-)
+from pnrelabel.workers.facts import Dataset, Mesh, Trained, Vectors
 from pnrelabel.workers.shared.embedding import ARTICLES, NAMES, plan_embedding
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task

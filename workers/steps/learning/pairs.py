@@ -13,19 +13,9 @@ from pnrelabel.models.dataset.pairs import LabelPairs
 from pnrelabel.models.label import Label
 from pnrelabel.models.screen.screen import Screen
 from pnrelabel.models.screen.signals import SAMPLE_SIZE
-from pnrelabel.workers.facts import (
-    Dataset,
-    Matching,
-    Mesh,
-    Trained,
-    Vectors,
-)
+from pnrelabel.workers.facts import Dataset, Matching, Mesh, Trained, Vectors
 from pnrelabel.workers.runtime.tuning import one_blas_thread
-from pnrelabel.workers.shared.candidates import (
-    candidate_headings,
-    heading_counts,
-    load_candidates,
-)
+from pnrelabel.workers.shared.candidates import candidate_headings, heading_counts, load_candidates
 from pnrelabel.workers.shared.packing import LABEL_OVERHEAD, pack
 from pnrelabel.workers.shared.relabeler import load_reader
 from pnrelabel.workers.step import Stage, Step

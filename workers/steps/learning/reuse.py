@@ -4,12 +4,7 @@ from pnrelabel.db.corpus import articles
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import runs
 from pnrelabel.models.candidates import dataset_scope, outgrown
-from pnrelabel.workers.facts import (
-    Dataset,
-    Facts,
-    Matching,
-    Trained,
-)
+from pnrelabel.workers.facts import Dataset, Facts, Matching, Trained
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 

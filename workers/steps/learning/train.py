@@ -3,10 +3,7 @@
 from pnrelabel.db.computed import trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.workers.facts import (
-    Dataset,
-    Trained,
-)
+from pnrelabel.workers.facts import Dataset, Trained
 from pnrelabel.workers.shared.checkpoints import Seed, seed_training
 from pnrelabel.workers.shared.learning import load_learner, load_pairs, model_fingerprint, model_name, seeds_of
 from pnrelabel.workers.step import Stage, Step

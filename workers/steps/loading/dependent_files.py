@@ -2,10 +2,7 @@
 
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.workers.shared.loading import (
-    file_item,
-    sources_of,
-)
+from pnrelabel.workers.shared.loading import file_item, sources_of
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.steps.loading.predictions import PREDICTIONS
 from pnrelabel.workers.steps.loading.semmeddb import ENTITIES

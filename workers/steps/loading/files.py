@@ -4,10 +4,7 @@ from pnrelabel.db.corpus import citations
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.citations.series import places
-from pnrelabel.workers.shared.loading import (
-    file_item,
-    sources_of,
-)
+from pnrelabel.workers.shared.loading import file_item, sources_of
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.steps.loading.medline import MEDLINE, RETROBM
 from pnrelabel.workers.steps.loading.semmeddb import SENTENCES, UMLS

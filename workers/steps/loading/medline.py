@@ -9,11 +9,7 @@ from pnrelabel.ingest.citations.formats import read_medline
 from pnrelabel.ingest.citations.headings import Headings, has_named_headings
 from pnrelabel.ingest.citations.series import BEFORE_EVERY_FILE, file_number
 from pnrelabel.ingest.retrobm import read_documents
-from pnrelabel.workers.shared.loading import (
-    ToLoad,
-    file_stage,
-    load_once,
-)
+from pnrelabel.workers.shared.loading import ToLoad, file_stage, load_once
 from pnrelabel.workers.steps.loading.mesh import given_mesh
 from pnrelabel.workers.task import Task
 

@@ -5,13 +5,7 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
-from pnrelabel.workers.shared.loading import (
-    ToLoad,
-    file_item,
-    file_stage,
-    load_once,
-    sources_of,
-)
+from pnrelabel.workers.shared.loading import ToLoad, file_item, file_stage, load_once, sources_of
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 

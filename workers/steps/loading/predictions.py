@@ -6,11 +6,7 @@ from pnrelabel.db.corpus import predictions, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.ingest.sheets.predictions import read_predictions
 from pnrelabel.models.errors import InputError, NotFoundError
-from pnrelabel.workers.shared.loading import (
-    ToLoad,
-    file_stage,
-    load_once,
-)
+from pnrelabel.workers.shared.loading import ToLoad, file_stage, load_once
 from pnrelabel.workers.task import Task
 
 

@@ -12,13 +12,7 @@ from pnrelabel.db.work import ledger
 from pnrelabel.ingest.semmeddb.tables import EntityBatch, SentenceBatch, read_entities, read_sentences, table_of
 from pnrelabel.ingest.semmeddb.umls import read_mrconso
 from pnrelabel.models.errors import InputError
-from pnrelabel.workers.shared.loading import (
-    ToLoad,
-    file_stage,
-    load_once,
-    register,
-    report,
-)
+from pnrelabel.workers.shared.loading import ToLoad, file_stage, load_once, register, report
 from pnrelabel.workers.task import Task
 
 B = TypeVar("B", EntityBatch, SentenceBatch)
