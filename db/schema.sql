@@ -49,7 +49,8 @@ CREATE TABLE citations (
     journal text NOT NULL,
     headings text[] NOT NULL COLLATE pg_catalog."C",
     title text NOT NULL,
-    abstract text NOT NULL
+    abstract text NOT NULL,
+    keywords text[] DEFAULT '{}'::text[] NOT NULL
 )
 WITH (toast_tuple_target='8160');
 
@@ -64,7 +65,8 @@ CREATE VIEW articles AS
     journal,
     year,
     completed,
-    automated
+    automated,
+    keywords
    FROM citations
   WHERE live;
 

@@ -11,6 +11,7 @@ class Article:
     headings: tuple[str, ...] = ()  # descriptor UIs
     journal: str = ""  # NLM's unique id of the journal
     year: int | None = None
+    keywords: tuple[str, ...] = ()  # the authors' own
 
     @property
     def text(self) -> str:

@@ -44,9 +44,12 @@ def mesh_file(path, *descriptors):
     return write(path, f"<DescriptorRecordSet>\n{''.join(records)}</DescriptorRecordSet>")
 
 
-def citation(pmid, title="A title.", *headings, abstract="An abstract.", version=1, method=None, completed=None):
+def citation(
+    pmid, title="A title.", *headings, abstract="An abstract.", version=1, method=None, completed=None, keywords=()
+):
     """`title` and `abstract` are XML."""
     names = "".join(f'<MeshHeading><DescriptorName UI="{ui}">x</DescriptorName></MeshHeading>' for ui in headings)
+    words = "".join(f"<Keyword>{word}</Keyword>" for word in keywords)
     year, month, day = completed or (None,) * 3
     return (
         f"""<PubmedArticle><MedlineCitation{f' IndexingMethod="{method}"' if method else ""}>"""
@@ -54,7 +57,9 @@ def citation(pmid, title="A title.", *headings, abstract="An abstract.", version
         + (f"<DateCompleted><Year>{year}</Year><Month>{month}</Month><Day>{day}</Day></DateCompleted>" if year else "")
         + f"<Article><ArticleTitle>{title}</ArticleTitle>"
         + (f"<Abstract><AbstractText>{abstract}</AbstractText></Abstract>" if abstract else "")
-        + f"</Article><MeshHeadingList>{names}</MeshHeadingList></MedlineCitation></PubmedArticle>\n"
+        + f"</Article><MeshHeadingList>{names}</MeshHeadingList>"
+        + (f'<KeywordList Owner="NOTNLM">{words}</KeywordList>' if words else "")
+        + "</MedlineCitation></PubmedArticle>\n"
     )
 
 

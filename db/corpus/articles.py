@@ -23,7 +23,7 @@ from pnrelabel.db.sql import (
 from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope
 
-COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year"
+COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year, a.keywords"
 FEW_HEADINGS = 8
 
 
@@ -42,6 +42,7 @@ class Details(NamedTuple):
     headings: list[str]
     journal: str
     year: int | None
+    keywords: list[str]
     version: int
     completed: str | None  # such as 2004-02-03
     automated: bool
@@ -120,7 +121,9 @@ def load(
     text: bool = True,
 ) -> Batch:
     """In PMID order. An article that has changed since the given part or embedding is left out."""
-    columns = COLUMNS if text else COLUMNS.replace("a.title, a.abstract", "'', ''")
+    columns = (
+        COLUMNS if text else COLUMNS.replace("a.title, a.abstract", "'', ''").replace("a.keywords", "'{}'::text[]")
+    )
     vector = "SELECT vector FROM embeddings e WHERE (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)"
     query = f"""SELECT {columns}, a.part, a.digest, ({vector if embedding_id else "''::bytea"}) FROM articles a
                 WHERE a.pmid = ANY(CAST(:pmids AS int[])) {"" if through is None else "AND a.part <= :through"}"""
@@ -134,11 +137,11 @@ def load_part(db: Connection, part: int) -> Batch:
 
 
 def _batch(rows: Collection[Any]) -> Batch:
-    vectors = np.frombuffer(b"".join(row[8] for row in rows), dtype=np.float16)
+    vectors = np.frombuffer(b"".join(row[9] for row in rows), dtype=np.float16)
     return Batch(
-        [Article(row[0], row[1], row[2], tuple(row[3]), row[4], row[5]) for row in rows],
-        [row[6] for row in rows],
+        [Article(row[0], row[1], row[2], tuple(row[3]), row[4], row[5], tuple(row[6])) for row in rows],
         [row[7] for row in rows],
+        [row[8] for row in rows],
         vectors.reshape(len(rows), len(vectors) // max(len(rows), 1)),
     )
 

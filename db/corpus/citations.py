@@ -17,19 +17,22 @@ CITATION = {
     "completed": "date",
     "automated": "bool",
     "headings": "text[]",
+    "keywords": "text[]",
 }
 POSITION_BITS = 32
 PART_BITS = 11  # a part is 2,048 consecutive records of one file
-CONTENT = ("deleted", "title", "abstract", "year", "completed", "automated", "headings")  # what the method reads
+# What the method reads.
+CONTENT = ("deleted", "title", "abstract", "year", "completed", "automated", "headings", "keywords")
 
 
 def merge(db: Connection, file_id: int, series: int, citations: Iterable[Sequence[Any]]) -> int:
     """Each citation has the columns of CITATION after the revision, in the file's order.
 
     A record that changes nothing leaves its article in its old part, and so with all that was computed for it.
+    A file that is merged again under its id and series replaces its own records, and no later ones.
     """
     first = file_id << POSITION_BITS
-    rows = ((first + position, *record[:-1], list(record[-1])) for position, record in enumerate(citations))
+    rows = ((first + place, *record[:-2], list(record[-2]), list(record[-1])) for place, record in enumerate(citations))
     count = copy_aside(db, "incoming", CITATION, rows)
     parts = -(-count >> PART_BITS)
     # This row stays locked until the commit. Two merges at once could each miss the other's version of a PMID.
@@ -42,7 +45,7 @@ def merge(db: Connection, file_id: int, series: int, citations: Iterable[Sequenc
         db,
         f"""INSERT INTO revisions SELECT pmid, max({part}) FROM incoming i JOIN citations c USING (pmid)
             WHERE c.pmid = ANY(ARRAY(SELECT pmid FROM incoming)) AND (
-                c.version <> i.version OR (:series, i.revision) > (c.series, c.revision)
+                c.version <> i.version OR (:series, i.revision) >= (c.series, c.revision)
                 AND ({_of("c", CONTENT)}) IS DISTINCT FROM ({_of("i", CONTENT)}))
             GROUP BY pmid RETURNING pmid, part""",
         **given,
@@ -53,7 +56,7 @@ def merge(db: Connection, file_id: int, series: int, citations: Iterable[Sequenc
             SELECT {names}, :series, NOT deleted, {part} FROM incoming i WHERE {latest}
             ON CONFLICT (pmid, version) DO UPDATE
             SET ({names}, series, live) = ({_of("excluded", (*CITATION, "series", "live"))})
-            WHERE (excluded.series, excluded.revision) > (old.series, old.revision)""",
+            WHERE (excluded.series, excluded.revision) >= (old.series, old.revision)""",
         **given,
     )
     execute(

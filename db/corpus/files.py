@@ -13,6 +13,11 @@ class File:
     resume_at: int
     loaded: bool
 
+    @property
+    def lacks_keywords(self) -> bool:
+        """Whether its citations were loaded by a release that did not store keywords."""
+        return "series" in self.counts and "keywords" not in self.counts
+
 
 def reserve_id(db: Connection) -> int:
     """Ids order the files, so they are given out before the loads start to race."""
@@ -52,6 +57,10 @@ def mark_loaded(db: Connection, file_id: int, counts: Mapping[str, int]) -> None
     execute(db, "UPDATE files SET loaded_at = now(), counts = :counts WHERE id = :id", id=file_id, counts=Jsonb(counts))
 
 
+def counts(db: Connection, file_id: int) -> dict[str, int]:
+    return dict(value(db, "SELECT counts FROM files WHERE id = :id", id=file_id))
+
+
 def forget(db: Connection, file_id: int) -> None:
     execute(db, "DELETE FROM files WHERE id = :id", id=file_id)
 
@@ -63,8 +72,9 @@ def loaded(db: Connection, *kinds: str) -> list[int]:
 
 
 def fingerprint(db: Connection, file_ids: list[int]) -> str:
-    """Of the files' content, and so the same in every store."""
-    query = "SELECT md5(coalesce(string_agg(digest, ' ' ORDER BY id), '')) FROM files WHERE id = ANY(:ids)"
+    """Of the files' content, and so the same in every store. It also changes when keywords are filled in."""
+    content = "concat_ws(' ', digest, nullif(counts->>'keywords', '0'))"
+    query = f"SELECT md5(coalesce(string_agg({content}, ' ' ORDER BY id), '')) FROM files WHERE id = ANY(:ids)"
     return str(value(db, query, ids=file_ids))
 
 

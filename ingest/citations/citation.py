@@ -13,6 +13,7 @@ PACKED = r"(\.gz|\.zip)?"  # for the end of a `Format.names`
 DESCRIPTOR_UI = re.compile(r"D[0-9]{6,9}")
 YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 PLACEHOLDER_TITLE = re.compile(r"\[?not available\.?\]?\.?", re.IGNORECASE)
+AUTHORS = "NOTNLM"  # the owner of their keywords; other owners are indexers, whose keywords can repeat the headings
 
 
 class Citation(NamedTuple):
@@ -26,6 +27,7 @@ class Citation(NamedTuple):
     completed: date | None = None
     automated: bool = False  # indexed by NLM's algorithm with no human check, so not gold
     headings: tuple[str, ...] = ()  # descriptor UIs; as read, names where the file has no UIs
+    keywords: tuple[str, ...] = ()  # the authors' own
 
 
 class Book(NamedTuple):

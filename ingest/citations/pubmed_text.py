@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pnrelabel.ingest.citations.citation import PACKED, Book, Citation, Format, completion_date, first_year, real_title
+from pnrelabel.ingest.citations.citation import (
+    AUTHORS,
+    PACKED,
+    Book,
+    Citation,
+    Format,
+    completion_date,
+    first_year,
+    real_title,
+)
 from pnrelabel.ingest.reading.files import open_lines
 from pnrelabel.ingest.reading.pmids import plain_pmid
 from pnrelabel.ingest.reading.signatures import PUBMED_TEXT, Wanted
@@ -52,7 +61,7 @@ def _records(path: Path, wanted: Wanted) -> Iterator[tuple[int, Fields]]:
                         yield first, fields
                     fields, first, size = {}, number, 0
                 value = [line[tagged.end() :]]
-                fields.setdefault(tagged[1], []).append(value)
+                fields.setdefault(_name(tagged[1], fields), []).append(value)
             elif fields and line.startswith((" ", "\t")):
                 value.append(line)
             elif line.strip():
@@ -60,6 +69,11 @@ def _records(path: Path, wanted: Wanted) -> Iterator[tuple[int, Fields]]:
             if (size := size + len(line)) > MAX_RECORD:
                 raise InputError(path, f"the record at line {first} is larger than the limit of {MAX_RECORD >> 20} MB")
     yield first, fields
+
+
+def _name(tag: str, earlier: Fields) -> str:
+    """A keyword (OT) is filed with its owner, whom the last OTO field names."""
+    return f"OT {earlier['OTO'][-1][0].strip()}" if tag == "OT" and "OTO" in earlier else tag
 
 
 def _citation(fields: Fields) -> Citation:
@@ -77,6 +91,7 @@ def _citation(fields: Fields) -> Citation:
     completed = value("DCOM")
     # A heading is written *Name/qualifier/*qualifier, where a star marks a major topic.
     names = (heading.partition("/")[0].strip("* ") for heading in values("MH"))
+    keywords = (keyword.lstrip("*") for keyword in values(f"OT {AUTHORS}"))
     return Citation(
         plain_pmid(value("PMID")),
         version=1,
@@ -86,4 +101,5 @@ def _citation(fields: Fields) -> Citation:
         year=first_year(value("DP")),
         completed=completion_date(completed[:4], completed[4:6], completed[6:]) if completed else None,
         headings=tuple(dict.fromkeys(filter(None, names))),
+        keywords=tuple(dict.fromkeys(filter(None, keywords))),
     )

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
-from pnrelabel.ingest.citations.citation import PACKED, Book, Citation, Format, completion_date, first_year, real_title
+from pnrelabel.ingest.citations.citation import (
+    AUTHORS,
+    PACKED,
+    Book,
+    Citation,
+    Format,
+    completion_date,
+    first_year,
+    real_title,
+)
 from pnrelabel.ingest.reading.pmids import plain_pmid
 from pnrelabel.ingest.reading.signatures import OTHER_XML, PUBMED_XML, Wanted
 from pnrelabel.ingest.reading.xml import Element, Layout, children, records, text
@@ -52,6 +61,7 @@ def _citation(record: Element) -> Citation:
         completed=_date(fields.get("DateCompleted")),
         automated=record.get("IndexingMethod", "").lower() == "automated",
         headings=_headings(fields.get("MeshHeadingList")),
+        keywords=_keywords(record) if "KeywordList" in fields else (),
     )
 
 
@@ -81,6 +91,11 @@ def _abstract(element: Element | None) -> str:
 def _other_abstract(record: Element) -> str:
     english = (other for other in record.iterchildren("OtherAbstract") if other.get("Language", "eng") == "eng")
     return _abstract(next(english, None))
+
+
+def _keywords(record: Element) -> tuple[str, ...]:
+    lists = (one for one in record.iterchildren("KeywordList") if one.get("Owner") == AUTHORS)
+    return tuple(dict.fromkeys(filter(None, (text(word) for one in lists for word in one.iterchildren("Keyword")))))
 
 
 def _year(published: Element | None) -> int | None:

@@ -10,9 +10,10 @@ from ahocorasick_rs import AhoCorasick, Implementation
 from pnrelabel.models.mesh.vocabulary import Concept, Term
 from pnrelabel.models.text.words import Memo, chunk_memo, normal, spellings, words
 
-VERSION = 1  # raise it when the same text and terms can give other matches
+VERSION = 2  # raise it when the same text and terms can give other matches
 
 Span = tuple[int, int]
+BREAK = " \n\n "  # between pieces of text that no term may cross
 
 # Each word of the vocabulary is coded as one character, so the automaton sees whole words and stays small.
 FIRST_CODE = 0xE000  # past the surrogates
@@ -87,7 +88,7 @@ class Matcher:
         if _joined(text, start) or _joined(text, end) or NEGATED.search(text, start - 4, start):
             return ()
         used, around = text[start:end], text[max(start - 20, 0) : end + 20]
-        return self._named[pattern, used, around.isupper() and around != used]
+        return () if BREAK in used else self._named[pattern, used, around.isupper() and around != used]
 
     def _concepts_named(self, use: tuple[int, str, bool]) -> tuple[str, ...]:
         pattern, used, shouting = use

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pnrelabel.models.article import Article
 from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.models.text.words import Memo
-from pnrelabel.models.weak.concept_occurrence import Matcher
+from pnrelabel.models.weak.concept_occurrence import BREAK, Matcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +34,20 @@ class OccurrenceFinder:
         """Concept -> reason, for the concepts that occur in the article and for which it is valid."""
         known = self._vocabulary.descriptors
         above = set[str]().union(*[self._lineage[ui] for ui in article.headings if ui in known])
-        text = article.text
-        found = {ui: f"term: {text[start:end]}" for ui, (start, end) in self._matcher.find(text, above).items()}
+        found = self._by_terms(article, above)
         from_semmeddb: dict[str, str] = {}
         for load in mentions:
             found = {ui: why for ui, why in found.items() if not any(c in load.known for c in self._cuis.get(ui, ()))}
             from_semmeddb |= {ui: f"SemMedDB: C{cui:07d}" for cui in load.cuis for ui in self._concepts.get(cui, ())}
         return found | {ui: why for ui, why in from_semmeddb.items() if not above.isdisjoint(self._hosts[ui])}
+
+    def _by_terms(self, article: Article, hosts: set[str]) -> dict[str, str]:
+        prose = article.text
+        text = BREAK.join([prose, *article.keywords])
+        return {
+            ui: f"{'term' if start < len(prose) else 'keyword'}: {text[start:end]}"
+            for ui, (start, end) in self._matcher.find(text, hosts).items()
+        }
 
     def _find_hosts(self, concept_ui: str) -> tuple[str, ...]:
         holder = self._vocabulary.holders[concept_ui]

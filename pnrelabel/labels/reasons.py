@@ -9,6 +9,7 @@ from pnrelabel.db.labels.labels import Given
 from pnrelabel.db.labels.recovered import Sample
 from pnrelabel.db.sql import Connection, Json
 from pnrelabel.labels.choosing import current_vocabulary
+from pnrelabel.models.article import Article
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.quality import precision
 from pnrelabel.models.text import sentences
@@ -17,15 +18,18 @@ BATCH = 2000
 
 
 def telling_sentences(db: Connection, given: Sequence[Given | Sample]) -> list[str]:
-    """For each label, the sentence of the matched words, or else the most telling one."""
+    """For each label, the sentence or the keywords that have the matched words, or else the most telling one."""
     wordings, found = labels.wordings(db, {(label.run_id, label.concept_ui) for label in given}), []
     for start in range(0, len(given), BATCH):
         batch = given[start : start + BATCH]
-        texts = {a.pmid: (a.title, a.abstract) for a in articles.load(db, {label.pmid for label in batch}).articles}
+        loaded = {a.pmid: a for a in articles.load(db, {label.pmid for label in batch}).articles}
         for label in batch:
-            text = texts.get(label.pmid, ("", ""))  # its citation may just have been deleted
+            cited = loaded.get(label.pmid) or Article(label.pmid, "")  # its citation may just have been deleted
+            text = cited.title, cited.abstract
             kind, _, words = label.reason.partition(": ")
             matched = kind in ("term", "substring") and sentences.holding(words, *text)
+            if kind == "keyword" and cited.keywords:
+                matched = f"Keywords: {'; '.join(cited.keywords)}"
             found.append(matched or sentences.most_telling(*wordings[label.run_id, label.concept_ui], *text))
     return found
 

@@ -91,7 +91,7 @@ def load_once(
     with task.finish() as db:
         file = register(task, db, given, context)
         counts = file.counts
-        if not file.loaded:
+        if not file.loaded or file.lacks_keywords:
             verify_local(given.path)
             counts = store(db, file.id)
             files.mark_loaded(db, file.id, counts)
@@ -103,7 +103,8 @@ def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     """The item fetches its own file, so that no shared disk is needed and few files are on disk at once."""
     with task.store.begin() as db:
         known = files.downloaded(db, anonymous(url), given.stamp)
-    if known:
+    # Only `ingest` fetches a file again for its keywords: a scheduled run must not download all of PubMed unasked.
+    if known and not (known.lacks_keywords and task.run.kind == "ingest"):
         with task.finish():
             report(task, known, known.counts)
         return

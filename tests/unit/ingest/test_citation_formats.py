@@ -29,6 +29,7 @@ CITATIONS = st.builds(
     completed=st.none(),
     automated=st.just(False),
     headings=st.lists(st.sampled_from(["D900001", "Zed, Early", "A & B (1-2)"]), unique=True).map(tuple),
+    keywords=st.just(()),
 )
 TWO = [Citation(pmid, 1, title="A title.", abstract="Words.", headings=("D900001",)) for pmid in (11, 12)]
 

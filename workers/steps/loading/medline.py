@@ -27,7 +27,7 @@ def load_medline(task: Task, file: ToLoad) -> None:
             return headings.terms(other, vocabulary_id)
 
     def store(db: Connection, file_id: int) -> dict[str, int]:
-        counts = {"citations": 0, "deletions": 0, "books": 0}
+        counts = {"citations": 0, "deletions": 0, "books": 0, "keywords": 0}
         known = Headings(file.path, headings.names(db, vocabulary_id), terms)
 
         def counted() -> Iterator[Citation]:
@@ -36,12 +36,14 @@ def load_medline(task: Task, file: ToLoad) -> None:
                     counts["books"] += 1
                 else:
                     counts["deletions" if record.deleted else "citations"] += 1
+                    counts["keywords"] += len(record.keywords)
                     yield known.resolve(record)
 
-        citations.merge(db, file_id, file.series, counted())
+        series = files.counts(db, file_id).get("series", file.series)  # a file that is read again keeps its place
+        citations.merge(db, file_id, series, counted())
         task.result["unknown_examples"] = [heading for heading, _ in known.unknown.most_common(EXAMPLES)]
         records = counts["citations"] + counts["deletions"]
-        return counts | {"unknown_headings": known.unknown.total(), "records": records, "series": file.series}
+        return counts | {"unknown_headings": known.unknown.total(), "records": records, "series": series}
 
     load_once(task, file, store, f"{file_number(file.path) or ''} {mesh}".strip())
 
