@@ -1,5 +1,7 @@
 FROM python:3.11-slim
 
+# LightGBM needs OpenMP.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 1000 pnrelabel
 
 # The package reaches db/, ingest/, models/ and workers/ through symlinks, so it is built from the whole context.

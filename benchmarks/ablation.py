@@ -3,84 +3,62 @@
 python -m benchmarks.ablation
 """
 
+import re
+
 import numpy as np
-import torch
-from sklearn.metrics import average_precision_score
 
 from pnrelabel.client import Client
 from pnrelabel.db.computed import datasets, trained
-from pnrelabel.db.corpus import articles
-from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.quality import measures
-from pnrelabel.models.screen import signals
-from pnrelabel.models.screen.classifier import Classifier
-from pnrelabel.models.screen.decision import Decider, probability
+from pnrelabel.models.screen.fitting import Table
+from pnrelabel.models.screen.screen import Screen, second_chances
 
-THRESHOLD = 0.35
-SEEDS = range(3)
-# A signal is in a group if its name has one of these.
+SECOND_PASS = "chance|likely_|pull_|usual_"
+# A signal is in a group if the pattern finds its name.
 GROUPS = {
-    "the term's and the host's words in the text": "term_words term_stems term_roots in_title own_stem_count host_in",
-    "likeness to CO's hits and to likely articles": "_like_ typical cohesion",
-    "the article's other headings": "heading has_host",
-    "the embedding": "name_ nearest_heading vector_",
-    "the label's statistics": "hit_rate hits_ likely_rate mean_",
+    "the learnt vectors": "cosine|over_host|over_rivals|apart|to_host|wins_by|views_agree|follows_host|nearest",
+    "the terms' words": "^(mean_)?(term|own|name)_(words|stems|roots|in_|repeats)|^named_",
+    "the article's other headings": "heading|views_agree",
+    "the host's other concepts": "rival|wins_by|share_of_hits",
+    "the statistics of the host's sample": None,
 }
-ALSO = {"own_stems": "the term's and the host's words in the text", "hits": "the label's statistics"}
+KINDS = "minor", "sibling", "dominant"
 
 
-def stacked(dataset):
-    return np.concatenate([p.signals for p in dataset]), np.concatenate([p.missed for p in dataset])
+def kind_of(pairs):
+    return 2 if pairs.gold.mean() > 0.5 else int(bool(pairs.label.siblings))
 
 
 def main():
     with Client() as client, client._store.begin() as db:
         model = trained.model(db)
-        dataset_id = datasets.find(db, model.card.dataset["fingerprint"]).id
-        training, held_out = (
-            [p for p in datasets.pairs(db, dataset_id, role) if p.candidates] for role in ("training", "calibration")
-        )
-        pmids = np.concatenate([p.pmids for p in held_out])
-        texts = {article.pmid: article.text for article in articles.load(db, set(pmids.tolist())).articles}
-        folder = client._store.folder(model.folder)
-    table, missed = stacked(held_out)
-    owners = np.repeat(np.arange(len(held_out)), [len(p.pmids) for p in held_out])
-    co = np.array([(p.co_hits, p.co_wrong, p.missed.sum()) for p in held_out])
+        dataset_id, recipe = datasets.find(db, model.card.dataset["fingerprint"]).id, model.card.recipe
+        training = Table.of(datasets.pairs(db, dataset_id, "training"), recipe.dataset)
+        held_out = [pairs for pairs in datasets.pairs(db, dataset_id, "calibration") if len(pairs.pmids)]
+        screen = Screen.load(client._store.folder(model.folder))
+    signals = {name: np.concatenate([pairs.signals[name] for pairs in held_out]) for name in training.signals}
+    gold, threshold = np.concatenate([pairs.gold for pairs in held_out]), model.card.threshold(recipe.decision)
+    kinds = np.repeat(list(map(kind_of, held_out)), [len(pairs.gold) for pairs in held_out])
 
-    def show(name, *runs):
-        def figures(probabilities):
-            right, wrong, _ = measures.count(owners, missed, probabilities > THRESHOLD, len(co)).T
-            result = measures.measure(co + np.column_stack([right, wrong, -right]))
-            return average_precision_score(missed, probabilities), result["micro_f1"], result["macro_f1"]
+    def show(name, chances):
+        scores = measures.per_label(measures.count(kinds, gold, chances > threshold, len(KINDS)))[:, 2]
+        print(f"| {name} |", " | ".join(f"{x:.3f}" for x in scores), "|", flush=True)
 
-        print(f"| {name} |", " | ".join(f"{x:.3f}" for x in np.mean(list(map(figures, runs)), axis=0)), "|", flush=True)
+    def is_statistic(name):
+        return all(np.ptp(pairs.signals[name]) == 0 for pairs in held_out)
 
-    def screens(dataset, columns=slice(None)):
-        rows, targets = stacked(dataset)
-        return [
-            probability(Classifier.fit(rows[:, columns], targets, seed).logits(table[:, columns])) for seed in SEEDS
-        ]
-
-    print(f"{len(held_out)} labels, {len(missed):,} PN pairs, {missed.sum():,} misses")
-    print("| | average precision | miF1 | maF1 |\n|---|---|---|---|")
-    show("CO", np.zeros(len(missed)))
-    show("CO and the screen", *screens(training))
-    for group, marks in GROUPS.items():
-        kept = [not (ALSO.get(name) == group or any(m in name for m in marks.split())) for name in signals.NAMES]
-        show(f"... without {group}", *screens(training, kept))
-    show("... trained only on labels with 10 misses or more", *screens([p for p in training if p.missed.sum() >= 10]))
-
-    recipe, decider = model.card.recipe, Decider.load(folder)
-    read = np.flatnonzero(decider.passes(screened := decider.screened(table), recipe.screen.cut))
-    pairs = [(held_out[owners[row]].label.text(recipe.train.label_text), texts[pmids[row]]) for row in read]
-    logits = Encoder(folder, torch.device("cpu"), recipe.train.max_tokens).logits(pairs)[:, 0]
-    joined, probabilities = np.column_stack([logits, screened[read]]), probability(screened)
-    show("CO and the model's own screen", probabilities)
-    for fold in range(5):  # the model's own joiner has seen these labels
-        inside = owners[read] % 5 == fold
-        joiner = Classifier.fit(joined[~inside], missed[read[~inside]])
-        probabilities[read[inside]] = probability(joiner.logits(joined[inside]))
-    show(f"... joined with the encoder, which reads {len(read) / len(missed):.0%} of the pairs", probabilities)
+    print(f"{len(held_out)} labels, {len(gold):,} pairs, gold {np.bincount(kinds, gold)}, threshold {threshold}")
+    print(f"| micro-F1 | {' | '.join(KINDS)} |\n|---|---|---|---|")
+    show("CO", signals["hit"])
+    show("the first pass", screen.first.probabilities(signals))
+    first = [name for name in signals if not re.search(SECOND_PASS, name)]
+    for group, pattern in GROUPS.items():
+        kept = [name for name in first if not (re.search(pattern, name) if pattern else is_statistic(name))]
+        without = training._replace(signals={name: training.signals[name] for name in kept})
+        show(f"... without {group}", without.fit(recipe.dataset.seed).probabilities(signals))
+    show("both passes", both := second_chances(screen.second, signals))
+    show("... keeping every hit of CO", np.maximum(both, signals["hit"]))
+    print(model.card.encoder_note)
 
 
 if __name__ == "__main__":

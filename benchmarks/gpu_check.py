@@ -9,6 +9,7 @@ import json
 import random
 import sys
 import tempfile
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,7 +23,7 @@ from pnrelabel.models.encoder.device import float_dtype, pick_device
 from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.encoder.scorer import Scorer
 from pnrelabel.models.encoder.training import Examples, fine_tune
-from pnrelabel.models.screen.embedding import Embedder
+from pnrelabel.models.vectors import training as vectors
 
 WORDS = [f"w{number}" for number in range(2000)]
 SMALL = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
@@ -30,7 +31,7 @@ LIMITS = {
     "validation_loss": 0.4,
     "largest_logit_error": 0.15,
     "largest_logit_error_in_training": 0.15,
-    "largest_vector_error": 0.05,
+    "headings_missed_by_vectors": 0.2,
 }
 
 
@@ -81,16 +82,34 @@ def train(folder, device, examples, small):
 
 
 def errors(folder, device, encoder, pairs):
-    """Against transformers in float32. The vectors come from untrained weights, which react to every token."""
-    exact, texts = papers_way(folder / "trained", device)(pairs), [text for _, text in pairs]
-    inputs = BertTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt").to(device)
-    with torch.inference_mode():
-        states = BertModel.from_pretrained(folder).to(device)(**inputs).last_hidden_state
-        vectors = torch.nn.functional.normalize((states * inputs.attention_mask[..., None]).sum(1)).cpu().numpy()
+    """Against transformers in float32."""
+    exact = papers_way(folder / "trained", device)(pairs)
     return {
         "largest_logit_error": np.abs(Scorer(folder / "trained", device, 512).logits(pairs) - exact).max(),
         "largest_logit_error_in_training": np.abs(encoder.logits(pairs)[:, 0] - exact).max(),
-        "largest_vector_error": np.linalg.norm(Embedder(folder, device, 512).embed(texts) - vectors, axis=1).max(),
+    }
+
+
+def ragged(columns):
+    count, each = columns.shape
+    return vectors.Ragged(torch.arange(count + 1) * each, columns.ravel(), torch.ones(count * each))
+
+
+def learn_vectors(device, small):
+    """An article has a sign of each of its headings among random features. No sign is in a heading's name."""
+    articles, concepts, features, width, epochs = (1024, 20, 200, 32, 40) if small else (65536, 4000, 56000, 256, 8)
+    torch.manual_seed(0)
+    headings = (torch.randint(concepts, (articles, 1)) + torch.tensor([0, 7])) % concepts
+    words = torch.cat([concepts + headings, torch.randint(2 * concepts, features, (articles, width // 4))], dim=1)
+    names = ragged(torch.arange(concepts)[:, None])
+    examples = vectors.Examples(ragged(words), names, ragged(headings), ragged(headings[:, :1]), torch.ones(concepts))
+    began = time.perf_counter()
+    rows, _ = vectors.learn(torch.randn(features, width) / width**0.5, examples, epochs, 0, device, lambda _: None)
+    seconds, table = time.perf_counter() - began, torch.from_numpy(rows)
+    best = (table[words[:1024]].sum(dim=1) @ torch.nn.functional.normalize(table[:concepts]).T).argmax(dim=1)
+    return {
+        "headings_missed_by_vectors": (headings[:1024] != best[:, None]).all(dim=1).float().mean().item(),
+        "vector_training_articles_per_second": epochs * articles / seconds,
     }
 
 
@@ -113,7 +132,6 @@ def speeds(folder, device, encoder, pairs, small):
             budget: round(timed(Scorer(folder, device, 512, token_budget=budget).logits, pairs)[0])
             for budget in (16384, 262144)
         },
-        "embedded_per_second": timed(Embedder(folder, device, 32).embed, [text for _, text in pairs])[0],
     }
 
 
@@ -127,6 +145,7 @@ def check(folder, device, small):
         "flash_attention": has_flash(device, 64),
         "validation_loss": min(history.losses),
         **errors(folder, device, encoder, examples.texts[:32]),
+        **learn_vectors(device, small),
         "training_pairs_per_second": history.examples / history.seconds,
         **speeds(folder / "trained", device, encoder, examples.texts, small),
     }

@@ -17,7 +17,7 @@ from pnrelabel.db.corpus import articles
 from pnrelabel.models.encoder.device import pick_device
 from tests import servers
 
-ONCE_PER_ARTICLE = ("match", "names", "embed")
+ONCE_PER_ARTICLE = ("match",)
 
 
 def main():

@@ -22,7 +22,7 @@ from pnrelabel.db.sql import mapping, value
 from pnrelabel.models.recipe import SMALL_BACKBONE
 from tests import servers
 
-NEURAL = ("names", "embed", "score")
+NEURAL = ("score",)
 API = "import json, pnrelabel\nwith pnrelabel.Client() as client: print(json.dumps(client.{}.result()))"
 
 

@@ -96,14 +96,18 @@ CREATE TABLE dataset_labels (
     concept_ui text NOT NULL COLLATE pg_catalog."C",
     role text NOT NULL,
     label jsonb NOT NULL,
-    arrays bytea
+    arrays bytea,
+    passes smallint DEFAULT 0 NOT NULL
 );
 ALTER TABLE ONLY dataset_labels ALTER COLUMN arrays SET STORAGE EXTERNAL;
 
 CREATE TABLE datasets (
     id integer NOT NULL,
     fingerprint text NOT NULL,
-    summary jsonb NOT NULL
+    summary jsonb NOT NULL,
+    vectors text,
+    first_pass text,
+    second_pass text
 );
 
 CREATE SEQUENCE datasets_id_seq
@@ -128,13 +132,6 @@ CREATE TABLE downloads (
     url text NOT NULL,
     stamp text NOT NULL,
     file_id integer NOT NULL
-);
-
-CREATE TABLE embeddings (
-    digest bigint NOT NULL,
-    analysis_id integer NOT NULL,
-    pmid integer NOT NULL,
-    vector bytea NOT NULL
 );
 
 CREATE TABLE evaluations (
@@ -356,12 +353,6 @@ CREATE SEQUENCE models_id_seq
 
 ALTER SEQUENCE models_id_seq OWNED BY models.id;
 
-CREATE TABLE name_vectors (
-    analysis_id integer NOT NULL,
-    name text NOT NULL COLLATE pg_catalog."C",
-    vector bytea NOT NULL
-);
-
 CREATE TABLE occurrences (
     analysis_id integer NOT NULL,
     pmid integer NOT NULL,
@@ -409,7 +400,8 @@ CREATE TABLE questions (
     run_id integer NOT NULL,
     pmid integer NOT NULL,
     part integer NOT NULL,
-    screened real NOT NULL
+    screened real NOT NULL,
+    hit text
 );
 
 CREATE TABLE retrobm_documents (
@@ -583,9 +575,6 @@ ALTER TABLE ONLY descriptors
 ALTER TABLE ONLY downloads
     ADD CONSTRAINT downloads_pkey PRIMARY KEY (url, stamp);
 
-ALTER TABLE ONLY embeddings
-    ADD CONSTRAINT embeddings_pkey PRIMARY KEY (analysis_id, pmid, digest);
-
 ALTER TABLE ONLY evaluations
     ADD CONSTRAINT evaluations_pkey PRIMARY KEY (run_id);
 
@@ -618,9 +607,6 @@ ALTER TABLE ONLY models
 
 ALTER TABLE ONLY models
     ADD CONSTRAINT models_pkey PRIMARY KEY (id);
-
-ALTER TABLE ONLY name_vectors
-    ADD CONSTRAINT name_vectors_pkey PRIMARY KEY (analysis_id, name);
 
 ALTER TABLE ONLY occurrences
     ADD CONSTRAINT occurrences_pkey PRIMARY KEY (analysis_id, concept_ui, pmid, part);

@@ -14,6 +14,7 @@ from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
 from pnrelabel.models.recipe import CandidateRule, Selection
 
 MOST_GROWTH = 0.25
+SAMPLE_SIZE = 2000  # of a host's articles, from which the screen learns about its concepts
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +61,19 @@ class Candidates:
         known = self._rows
         return sorted(known[pmid] for pmid in pmids if pmid in known)
 
-    def co(self, *concept_uis: str) -> NDArray[np.bool_]:
-        """Whether CO finds any of the concepts."""
+    def co(self, concept_ui: str) -> NDArray[np.bool_]:
         found = np.zeros(len(self.gold), dtype=bool)
-        found[self.rows(pmid for ui in concept_uis for pmid in self.reasons[ui])] = True
+        found[self.rows(self.reasons[concept_ui])] = True
         return found
+
+    def co_table(self, concept_uis: Iterable[str], rows: list[int]) -> NDArray[np.bool_]:
+        """[concepts, rows]"""
+        return np.array([self.co(ui) for ui in concept_uis])[:, rows]
+
+    def have_host(self, label: Label) -> NDArray[np.bool_]:
+        """The others are candidates only through a descendant of it."""
+        hosts = set(label.hosts)
+        return np.array([not hosts.isdisjoint(article.headings) for article in self.articles], dtype=bool)
 
     def take(self, rows: list[int]) -> "Candidates":
         picked = [self.articles[row] for row in rows], [self.parts[row] for row in rows]
@@ -115,7 +124,7 @@ def gold_target(vocabulary: Vocabulary, label: Label, scope: Scope) -> Target:
 
 def own_headings(label: Label) -> frozenset[str]:
     """A stand-in's own articles are its host's, once the gold is hidden."""
-    return frozenset(filter(None, (*label.hosts, label.gold)))
+    return frozenset((*label.hosts, *label.hidden))
 
 
 def outgrown(articles_then: int, articles_now: int) -> bool:

@@ -1,7 +1,7 @@
 """A label is a concept, with the descriptors whose articles can have it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.mesh.vocabulary import Concept, Vocabulary
@@ -17,23 +17,49 @@ class Label:
     host_name: str
     # Set when a descriptor stands in for a subordinate concept. NLM's heading is then the gold.
     gold: str | None = None
+    # Other descriptors that stand in beside it, as the concepts of one host do. Their headings are hidden too.
+    siblings: tuple[str, ...] = ()
+
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return tuple(sorted({self.gold, *self.siblings})) if self.gold else ()
 
     @property
     def ui(self) -> str:
         return self.concept.ui
 
+    @property
+    def terms(self) -> list[str]:
+        """Its name first."""
+        return list(dict.fromkeys([self.name, *(term.text for term in self.concept.terms if not term.permuted)]))
+
     def text(self, style: Literal["name", "terms"]) -> str:
         """What the encoder reads."""
         if style == "name":
             return self.name
-        terms = dict.fromkeys([self.name, *(term.text for term in self.concept.terms if not term.permuted)])
-        return f"{'; '.join(list(terms)[:TERMS_READ])} ({self.host_name})"
+        return f"{'; '.join(self.terms[:TERMS_READ])} ({self.host_name})"
 
     def hide_gold(self, article: Article) -> Article:
         """The article as NLM would have indexed it, were this label only a concept of its host."""
-        if self.gold not in article.headings:
+        if (headings := set(article.headings)).isdisjoint(self.hidden):
             return article
-        return replace(article, headings=tuple(sorted({*article.headings, self.hosts[0]} - {self.gold})))
+        return replace(article, headings=tuple(sorted({*headings, self.hosts[0]}.difference(self.hidden))))
+
+
+class Kin(NamedTuple):
+    """The concepts that compete for the articles of a host."""
+
+    hosts: tuple[str, ...]
+    hidden: tuple[str, ...]  # the descriptors of the stand-ins among them
+    concepts: tuple[str, ...]
+
+
+def kin_of(vocabulary: Vocabulary, label: Label) -> Kin:
+    """All of them, so that a label does not depend on which others a run was asked for."""
+    descriptors = vocabulary.descriptors
+    subordinate = [concept.ui for concept in descriptors[label.hosts[0]].concepts if concept.subordinate]
+    concepts = {label.ui, *subordinate, *(descriptors[ui].preferred.ui for ui in label.hidden)}
+    return Kin(label.hosts, label.hidden, tuple(sorted(concepts)))
 
 
 def concept_label(vocabulary: Vocabulary, concept_ui: str) -> Label:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from difflib import get_close_matches
 from os import PathLike
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -13,11 +13,15 @@ from pnrelabel.models.errors import UsageError
 PUBMEDBERT = "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract"
 SMALL_BACKBONE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
+CPU_BUDGET = {"minutes": 5, "max_tokens": 128}
+GPU_BUDGET = {"minutes": 60, "max_tokens": 384}  # most abstracts fit whole
+
 Preset = Literal["precise", "balanced", "recall"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 Size = Annotated[int, Field(gt=0)]
 Amount = Annotated[float, Field(gt=0)]
+Tokens = Annotated[int, Field(ge=16, le=512)]
 
 
 def _seeds(value: object) -> object:
@@ -40,26 +44,19 @@ class CandidateRule(Section):
     """It must also find it there at least this often, as a share of how often it does in the host's articles."""
 
 
-class Embedding(NamedTuple):
-    """What decides an article's vector."""
-
-    embedder: str
-    tokens: int
-
-
 class Screening(Section):
     enabled: bool = True
-    """Let cheap signals decide which pairs the encoder reads, and count towards the probability."""
+    """Give every pair a probability from learnt vectors and cheap signals. Otherwise the encoder reads all PN pairs."""
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """The model that gives each article one vector: a Hugging Face name or a folder."""
-    embedder_tokens: Annotated[int, Field(ge=8, le=512)] = 32
-    """It reads this much of an article: the title and the first words. More does not label better."""
-    cut: Share = 0.05
-    """The encoder reads pairs that the screen gives at least this probability."""
-
-    @property
-    def embedding(self) -> Embedding | None:
-        return Embedding(self.embedder, self.embedder_tokens) if self.enabled else None
+    """The vectors start from this model's word pieces: a Hugging Face name or a folder. Only training needs it."""
+    max_articles: Size = 250_000
+    """The vectors are learnt from a uniform sample of at most this many articles."""
+    epochs: Size = 8
+    """Passes over those articles."""
+    cut: Annotated[float, Field(ge=0, le=0.5)] = 0.05
+    """A pair is in doubt, and the encoder reads it, if the screen's probability is at least this far from 0 and 1."""
+    encoder: Literal["auto", "always", "never"] = "auto"
+    """Whether the encoder reads them. `auto`: if calibration found that it helps. With `never`, none is trained."""
 
 
 class Selection(Section):
@@ -77,8 +74,12 @@ class Selection(Section):
     """Condition 6: the lowest recall of CO."""
     max_recall: Share = 1.0
     """Condition 6: the highest recall of CO."""
-    max_share: Share = 1 / 3
+    max_share: Share = 1.0
     """The largest share of its host's articles that a label may cover."""
+    family_share: Share = 1 / 3
+    """Share of the hosts whose leaves all stand in at once, as siblings."""
+    full_weight_articles: Size | None = 30
+    """In training and calibration, a label with more articles counts no more than one with so many."""
     min_host_articles: Count = 10
     """The articles that a label and its host must have together."""
     calibration_share: Share = 0.2
@@ -118,9 +119,9 @@ class FineTuning(Section):
     """Passes over the training examples, at most."""
     patience: Size = 1
     """Training ends after this many epochs in a row that do not lower the validation loss."""
-    minutes: Amount | None = 5
+    minutes: Amount | None = None
     """Time budget for the training steps of one seed."""
-    max_tokens: Annotated[int, Field(ge=16, le=512)] = 128
+    max_tokens: Tokens = 512
     """Longer inputs lose the end of the abstract."""
     seeds: Seeds = (0,)
     """Each seed trains as a work item of its own."""
@@ -135,6 +136,10 @@ class FineTuning(Section):
 class Training(FineTuning):
     backbone: str = PUBMEDBERT
     """A BERT-family model: a Hugging Face name or a folder."""
+    minutes: Amount | Literal["auto"] | None = "auto"  # type: ignore[assignment]  # `tuning` has it as a number
+    """Time budget for the training steps of one seed. `auto` is 5 on a CPU and 60 on a GPU."""
+    max_tokens: Tokens | Literal["auto"] = "auto"  # type: ignore[assignment]
+    """The longest input. `auto` is 128 if the model is trained on a CPU, and 384 on a GPU."""
     test_share: Share = 0.0
     """Share of the training labels' pairs that is left whole and measured once, at the end."""
     negatives_per_positive: Amount = 4
@@ -143,6 +148,8 @@ class Training(FineTuning):
     """Negatives that a label keeps even when it has no positive."""
     label_text: Literal["name", "terms"] = "terms"
     """The encoder reads the label's name, or its name, synonyms and host."""
+    article_text: Literal["start", "sentences"] = "sentences"
+    """Of a long article it reads the start, or the title and the sentences that have most of the label's words."""
     threshold_tolerance: Share = 0.005
     """The threshold is the highest whose F is this close to the best. Real concepts are rarer than stand-ins."""
 
@@ -152,14 +159,34 @@ class Training(FineTuning):
             raise ValueError("validation_share and test_share leave no pairs to train on")
         return self
 
+    def settled(self, *, on_gpu: bool) -> Self:
+        """With numbers in place of `auto`."""
+        budget = GPU_BUDGET if on_gpu else CPU_BUDGET
+        return self.model_copy(update={key: value for key, value in budget.items() if getattr(self, key) == "auto"})
+
+    @property
+    def tuning(self) -> FineTuning:
+        assert "auto" not in (self.minutes, self.max_tokens), "the budget is not settled"
+        return self
+
 
 class Decision(Section):
     threshold: Share | None = None
-    """A pair above this probability is relabelled. By default the model's own, for the preset."""
+    """A pair above this probability is labelled. By default the model's own, for the preset."""
+    precision: Share | None = None
+    """Take the lowest threshold at which this share of the calibration labels' pairs is right."""
+    recall: Share | None = None
+    """Take the highest threshold at which this share of the calibration labels' articles is found."""
     preset: Preset = "balanced"
     """The model's threshold with the best F0.5 (`precise`), F1 (`balanced`) or F2 (`recall`)."""
     average: Literal["micro", "macro"] = "micro"
     """The average over the calibration labels that this threshold maximises."""
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if sum(aim is not None for aim in (self.threshold, self.precision, self.recall)) > 1:
+            raise ValueError("give only one of --threshold, --precision and --recall")
+        return self
 
 
 class Retrospective(Section):
@@ -195,6 +222,10 @@ class Recipe(Section):
     retro: Retrospective = Retrospective()
     dbm: FineTuning = FineTuning(**PAPER_FINE_TUNING, learning_rate=3e-5, epochs=12)
 
+    @property
+    def trains_encoder(self) -> bool:
+        return not self.screen.enabled or self.screen.encoder != "never"
+
 
 RECIPES = {
     "default": Recipe(),
@@ -207,7 +238,8 @@ RECIPES = {
             min_misses=50,
             min_recall=0.4,
             max_recall=0.6,
-            max_share=1,
+            family_share=0,
+            full_weight_articles=None,
             min_host_articles=0,
             max_training_labels=None,
             max_calibration_labels=18,
@@ -222,6 +254,7 @@ RECIPES = {
             test_share=0.2,
             min_negatives=0,
             label_text="name",
+            article_text="start",
             threshold_tolerance=0,
         ),
         decision=Decision(average="macro"),

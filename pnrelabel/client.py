@@ -69,8 +69,8 @@ class Client:
     ) -> Job:
         """Ingest, train unless a model is given, relabel and evaluate. Writes labels.tsv and report.html in `out`.
 
-        With None for `mesh`, it takes the newest loaded year.
-        Run again with a few more citations, it keeps its model and labels only those, unless `fresh` is set.
+        With too few citations to train on, it uses the starter model. With None for `mesh`, it takes the newest loaded
+        year. Run again with a few more citations, it keeps its model and labels only those, unless `fresh` is set.
         """
         files: dict[Kind, Paths] = {"mesh": mesh or (), "medline": medline, "umls": umls, "semmeddb": semmeddb}
         request = requests.run(self._session, method, files, concepts, descriptors, fresh)
@@ -105,7 +105,7 @@ class Client:
         mesh_year: int | None = None,
         detach: bool = False,
     ) -> Job:
-        """Choose training labels and build their pairs. If none is left, the result's `problem` says why."""
+        """Choose training labels, build their pairs, and train the screen. If none is left, `problem` says why."""
         request = requests.training(self._session, recipe, changes, exclude, mesh_year)
         return self._session.start("dataset", request, detach)
 
@@ -136,6 +136,7 @@ class Client:
     ) -> Job:
         """Label the corpus and publish the labels: by default, of every subordinate concept, with the newest model.
 
+        A store that has no model uses the starter.
         Where an earlier run had the same MeSH, model and settings, only new and revised articles are labelled,
         unless `fresh` is set.
         """

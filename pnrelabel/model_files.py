@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 
 from pnrelabel.db.computed import folders, trained
-from pnrelabel.models.card import read_card
 from pnrelabel.models.errors import InputError, UsageError
 from pnrelabel.models.recipe import Recipe, make_recipe
+from pnrelabel.models.saved import starter
+from pnrelabel.models.saved.formats import read_card
 from pnrelabel.workers.store import Store
 
-EMBEDDER = "embedder"  # the subfolder for an embedder that has no name on Hugging Face
+EMBEDDER_OF_FORMAT_1 = "embedder"  # a subfolder that nothing reads any more
 
 
 def share_folders(store: Store, recipe: Recipe) -> Recipe:
@@ -26,12 +27,12 @@ def share_folders(store: Store, recipe: Recipe) -> Recipe:
 
 def import_model(store: Store, folder: Path, name: str | None) -> trained.Model:
     card = read_card(folder)
-    if not any(folder.glob("*.safetensors")):
+    if card.seeds and not any(folder.glob("*.safetensors")):
         raise InputError(folder, "the model's weights (model.safetensors) are missing")
+    if card.signals and not card.borrows_screen:
+        _check_screen(folder)
     with store.begin() as db, store.scratch() as own:
-        shutil.copytree(folder, own, dirs_exist_ok=True, ignore=shutil.ignore_patterns(EMBEDDER))
-        if (folder / EMBEDDER).is_dir():
-            folders.put(db, folder / EMBEDDER)
+        shutil.copytree(folder, own, dirs_exist_ok=True, ignore=shutil.ignore_patterns(EMBEDDER_OF_FORMAT_1))
         key = folders.put(db, own)
         # Two trainings with a time budget can share a fingerprint and still differ in their weights.
         same = trained.with_folder(db, key)
@@ -40,11 +41,19 @@ def import_model(store: Store, folder: Path, name: str | None) -> trained.Model:
     return model
 
 
+def _check_screen(folder: Path) -> None:
+    from pnrelabel.models.screen.screen import FILES
+
+    if missing := [name for name in FILES if not (folder / name).is_file()]:
+        raise InputError(folder, f"the model's screen is incomplete: it lacks {', '.join(missing)}")
+
+
 def export_model(store: Store, name: str, folder: Path) -> None:
     with store.begin() as db:
         model = trained.model(db, name)
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise UsageError(f"{folder} exists and is not an empty folder")
-        folders.get(db, model.folder, folder)
-        if model.card.signals:
-            folders.get(db, model.card.recipe.screen.embedder, folder / EMBEDDER)
+        if model.folder == starter.key():
+            shutil.copytree(starter.FOLDER, folder, dirs_exist_ok=True)
+        else:
+            folders.get(db, model.folder, folder)

@@ -10,13 +10,12 @@ from pnrelabel.db.corpus import articles, citations
 from pnrelabel.db.labels import pools
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, ledger, runs
-from pnrelabel.models.screen.signals import SAMPLE_SIZE
+from pnrelabel.models.candidates import SAMPLE_SIZE
 from pnrelabel.workers import pipeline
 from pnrelabel.workers.facts import Facts, Mesh, Relabeler
 from pnrelabel.workers.request import Request
 from pnrelabel.workers.shared.candidates import candidates_expected
-from pnrelabel.workers.shared.embedding import ARTICLES
-from pnrelabel.workers.shared.relabeler import load_rules
+from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
 from pnrelabel.workers.step import Stage
 from pnrelabel.workers.steps.corpus.match import COUNT, MATCH
 from pnrelabel.workers.steps.labelling.label import LABEL
@@ -25,7 +24,7 @@ from pnrelabel.workers.steps.labelling.survey import SURVEY
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
 
-PASS_SHARE = 0.2  # of the pairs that are screened
+DOUBT_SHARE = 0.2  # of the pairs that are screened
 PROFILE_BYTES = 11_000  # times the root of its sample's size, as the number of distinct words grows
 PROBE_ARTICLES = 32
 
@@ -65,7 +64,6 @@ def estimate(store: Store, request: Request) -> Estimate:
         pairs = sum(item.size for item in work if item.kind == SURVEY.kind)
         amounts: dict[Stage[Any], int] = {
             MATCH: articles.count_in_parts(db, parts),
-            ARTICLES: sum(item.size for item in work if item.kind == ARTICLES.kind),
             LABEL: pairs,
             SCORE: screening.pairs_to_score,
         }
@@ -100,15 +98,14 @@ def _plan_until_scoring(task: Task, db: Connection) -> list[ledger.Work]:
 
 
 def _screening(task: Task, db: Connection) -> _Screening:
-    relabeler, rules = task.facts.get(Relabeler), load_rules(task)
-    has_screen = bool(relabeler and relabeler.embedding)
-    read = profile_bytes = 0
+    relabeler, read, profile_bytes = task.facts.get(Relabeler), 0, 0
     for pool in pools.of_run(db, task.run.id, with_work=True):
-        if rules.is_relabelled(pool.target.label):
+        if may_add_to(task, pool.target.label):
             read += (size := candidates_expected(task, db, [pool]) or 0)
-            if has_screen and not pool.since:
+            if has_screen(task) and not pool.since:
                 profile_bytes += round(PROFILE_BYTES * math.sqrt(min(size, SAMPLE_SIZE)))
-    return _Screening(math.ceil(read * (PASS_SHARE if has_screen and task.recipe.screen.cut else 1)), profile_bytes)
+    share = DOUBT_SHARE if has_screen(task) and task.recipe.screen.cut else 1
+    return _Screening(math.ceil(read * share) if relabeler and relabeler.runs_encoder else 0, profile_bytes)
 
 
 def _priced(task: Task, db: Connection, stage: Stage[Any], amount: int) -> PricedStage:
@@ -120,18 +117,15 @@ def _priced(task: Task, db: Connection, stage: Stage[Any], amount: int) -> Price
     elif pace := stage.cost.core_seconds:
         basis = "reference machine"
     else:
-        pace, basis = _trial(task, db, stage), "a trial here"
+        pace, basis = _trial(task, db), "a trial here"
     return PricedStage(kind=stage.kind, title=stage.title, amount=amount, seconds=round(amount * pace, 1), basis=basis)
 
 
-def _trial(task: Task, db: Connection, stage: Stage[Any]) -> float:
+def _trial(task: Task, db: Connection) -> float:
     from pnrelabel.workers.shared import neural
 
     relabeler = task.facts[Relabeler]
     texts = [article.text for article in articles.load(db, articles.any_pmids(db, PROBE_ARTICLES)).articles]
-    if stage is ARTICLES:
-        assert relabeler.embedding
-        return _seconds_each(neural.load_embedder(task.store, relabeler.embedding).embed, texts)
     scorer = neural.load_scorer(task.store, trained.model(db, relabeler.model).folder)
     return _seconds_each(lambda some: scorer.logits([("a label", text) for text in some]), texts)
 

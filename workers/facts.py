@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict
 from pnrelabel.db.sql import Json
 from pnrelabel.models.dataset.summary import DatasetSummary
 from pnrelabel.models.quality.results import TestDescription
-from pnrelabel.models.recipe import Embedding
 
 
 class Fact(BaseModel):
@@ -37,15 +36,6 @@ class Matching(Fact):
     entity_ids: list[int]
 
 
-class Vectors(Fact):
-    """The articles that have any of the headings have a vector."""
-
-    key = "vectors"
-    id: int  # of the analysis
-    embedding: Embedding
-    headings: list[str] | None  # None for all
-
-
 class Dataset(Fact):
     key = "dataset"
     id: int
@@ -53,7 +43,7 @@ class Dataset(Fact):
 
 
 class Trained(Fact):
-    """The model that the run has trained, or has taken over from an earlier run."""
+    """The model that the run has trained, or has taken instead: an earlier run's, or the starter."""
 
     key = "trained"
     model: str
@@ -65,7 +55,8 @@ class Relabeler(Fact):
     key = "relabeler"
     model: str
     threshold: float
-    embedding: Embedding | None  # None without a screen
+    has_screen: bool
+    runs_encoder: bool
 
 
 class Concepts(Fact):

@@ -18,8 +18,11 @@ INGEST = [
 ]
 DATASET = [
     "learning.choose_labels",
-    "learning.embed",
+    "learning.vectors",
+    "learning.first_pairs",
+    "learning.first_pass",
     "learning.pairs",
+    "learning.second_pass",
     "learning.count_pairs",
 ]
 LEARN = [
@@ -29,7 +32,6 @@ LEARN = [
     "learning.adopt",
 ]
 LABEL = [
-    "labelling.embed",
     "labelling.dbm",
     "labelling.survey",
     "labelling.score",
@@ -37,6 +39,7 @@ LABEL = [
 ]
 CHOOSE_MESH = ["corpus.choose_mesh"]
 MATCH = ["corpus.match"]
+STARTER = ["learning.use_starter"]
 FETCH = ["learning.fetch"]
 REUSE = ["learning.reuse"]
 CHECK_CONCEPTS = ["labelling.check_concepts"]
@@ -60,7 +63,7 @@ def steps_of(kind: Kind, request: Request) -> list[str]:
         case "evaluate":
             return INGEST + CHOOSE_MESH + USE_MODEL + MATCH + TESTS + LABEL + EVALUATE
         case "run":
-            preparation = MATCH if request.model or request.weak_only else FETCH + MATCH + REUSE + LEARN
+            preparation = MATCH if request.model or request.weak_only else STARTER + FETCH + MATCH + REUSE + LEARN
             targets = CONCEPTS if request.weak_only else CONCEPTS + TESTS
             labelling = USE_MODEL + targets + LABEL + EVALUATE + PUBLISH
             return INGEST + CHOOSE_MESH + CHECK_CONCEPTS + preparation + labelling

@@ -27,6 +27,7 @@ from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
 from pnrelabel.models.mesh.lookup import Lookup
 from pnrelabel.models.mesh.vocabulary import Vocabulary
+from pnrelabel.models.saved import starter
 from pnrelabel.workers.settings import Settings
 
 T = TypeVar("T")
@@ -129,6 +130,8 @@ class Store:
         return self.folder(reference) if reference.startswith(folders.PREFIX) else reference
 
     def folder(self, key: str) -> Path:
+        if key.startswith(starter.NAME):
+            return starter.FOLDER
         cached = self.settings.home / "models" / key
         if not cached.exists():
             with self.scratch() as scratch, self.begin() as db:

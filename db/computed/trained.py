@@ -6,6 +6,8 @@ from pnrelabel.db.computed import folders
 from pnrelabel.db.sql import Connection, Jsonb, execute, lock, value
 from pnrelabel.models.card import Card, SeedSummary
 from pnrelabel.models.errors import NotFoundError, UsageError
+from pnrelabel.models.saved import starter
+from pnrelabel.models.saved.formats import card_from
 
 MODEL = "SELECT name, folder, card FROM models"
 NAME_TAKEN = "another model is named {!r}; choose a different --name"
@@ -31,20 +33,22 @@ def models(db: Connection) -> list[Model]:
 
 def _models(db: Connection, where: str, **parameters: object) -> list[Model]:
     rows = execute(db, f"{MODEL} WHERE {where} ORDER BY created_at DESC", **parameters)
-    return [Model(name, folder, Card.model_validate(card)) for name, folder, card in rows]
+    return [Model(name, folder, card_from(card)) for name, folder, card in rows]
 
 
 def model(db: Connection, name: str | None = None, recipe: str | None = None) -> Model:
-    """By name, or else the newest of a recipe, or else the newest."""
+    """By name, or else the newest of a recipe, or else the newest. The starter stands in for a default one."""
     if name:
         found = _models(db, "name = :name", name=name)
         missing = f"there is no model {name!r}; `pnrelabel models list` shows them"
     else:
         found = _models(db, "card->'recipe'->>'name' LIKE :recipe", recipe=recipe or "%")
-        missing = f"there is no {f'{recipe} ' if recipe else ''}model yet; run `pnrelabel train` first"
-    if not found:
-        raise NotFoundError(missing)
-    return found[0]
+        missing = f"there is no {recipe} model yet; run `pnrelabel train` first"
+    if found:
+        return found[0]
+    if name == starter.NAME or (not name and recipe in (None, starter.card().recipe.name)):
+        return Model(starter.NAME, starter.key(), starter.card())
+    raise NotFoundError(missing)
 
 
 def with_fingerprint(db: Connection, fingerprint: str) -> Model | None:
@@ -61,14 +65,14 @@ def has_name(db: Connection, name: str) -> bool:
 
 def check_name(db: Connection, name: str, fingerprint: str) -> None:
     query = "SELECT EXISTS (SELECT FROM models WHERE name = :name AND fingerprint <> :fingerprint)"
-    if value(db, query, name=name, fingerprint=fingerprint):
+    if name == starter.NAME or value(db, query, name=name, fingerprint=fingerprint):
         raise UsageError(NAME_TAKEN.format(name))
 
 
 def save_model(db: Connection, saved: Model) -> None:
     """Saving a model again only makes it the newest."""
     lock(db, "models")
-    if _models(db, "name = :name AND folder <> :folder", name=saved.name, folder=saved.folder):
+    if saved.name == starter.NAME or _models(db, "name = :n AND folder <> :folder", n=saved.name, folder=saved.folder):
         raise UsageError(NAME_TAKEN.format(saved.name))
     execute(
         db,

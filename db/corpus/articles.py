@@ -4,9 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pnrelabel.db.sql import (
     Connection,
     Numbers,
@@ -24,6 +21,8 @@ from pnrelabel.models.article import Article
 from pnrelabel.models.candidates import Scope
 
 COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year, a.keywords"
+WITHOUT_TEXT = "a.pmid, '', '', a.headings, a.journal, a.year, '{}'::text[]"
+HUMAN = "NOT a.automated AND a.abstract <> ''"
 FEW_HEADINGS = 8
 
 
@@ -32,7 +31,6 @@ class Batch:
     articles: list[Article]
     parts: list[int]
     digests: list[int]
-    vectors: NDArray[np.float16]  # no columns unless they were asked for
 
 
 class Details(NamedTuple):
@@ -64,7 +62,7 @@ class Selected:
             "a.part <= :through": True,
             "a.part > :since": self.since,
             "a.headings && CAST(:headings AS text[])": self.headings is not None,
-            "NOT a.automated AND a.abstract <> ''": self.scope.gold,
+            HUMAN: self.scope.gold,
             "a.completed >= :completed_from": self.scope.completed_from,
             "a.completed <= :completed_to": self.scope.completed_to,
             "coalesce(extract(year FROM a.completed), a.year, 9999) >= :indexed_since": self.scope.indexed_since,
@@ -108,42 +106,42 @@ def pmids_by_heading(db: Connection, selected: Selected) -> dict[str, Numbers]:
 
 
 def sample(db: Connection, selected: Selected, size: int | None) -> list[int]:
-    """PMIDs of a uniform sample, which changes little as the corpus grows."""
-    query = f"SELECT pmid FROM articles a WHERE {selected.where} ORDER BY hashint4(pmid), pmid LIMIT :size"
+    """PMIDs of a uniform sample of those with headings, in random order. It changes little as the corpus grows."""
+    query = f"""SELECT pmid FROM articles a WHERE {selected.where} AND a.headings <> '{{}}'
+                ORDER BY hashint4(pmid), pmid LIMIT :size"""
     return [row.pmid for row in _ask(db, selected, query, size=size)]
 
 
-def load(
-    db: Connection,
-    wanted: Collection[int],
-    through: int | None = None,
-    embedding_id: int | None = None,
-    text: bool = True,
-) -> Batch:
-    """In PMID order. An article that has changed since the given part or embedding is left out."""
-    columns = (
-        COLUMNS if text else COLUMNS.replace("a.title, a.abstract", "'', ''").replace("a.keywords", "'{}'::text[]")
-    )
-    vector = "SELECT vector FROM embeddings e WHERE (e.analysis_id, e.pmid, e.digest) = (:embedding, a.pmid, a.digest)"
-    query = f"""SELECT {columns}, a.part, a.digest, ({vector if embedding_id else "''::bytea"}) FROM articles a
+def among(db: Connection, selected: Selected, wanted: Collection[int]) -> list[int]:
+    """Those of the wanted PMIDs that are selected."""
+    query = f"SELECT pmid FROM articles a WHERE a.pmid = ANY(CAST(:pmids AS int[])) AND {selected.where}"
+    return column(db, query, pmids=array(wanted), **selected.parameters)
+
+
+def load(db: Connection, wanted: Collection[int], through: int | None = None, text: bool = True) -> Batch:
+    """In PMID order. An article that has changed since the given part is left out."""
+    query = f"""SELECT {COLUMNS if text else WITHOUT_TEXT}, a.part, a.digest FROM articles a
                 WHERE a.pmid = ANY(CAST(:pmids AS int[])) {"" if through is None else "AND a.part <= :through"}"""
-    rows = binary_rows(db, query, pmids=array(wanted), through=through, embedding=embedding_id)
-    return _batch(sorted(row for row in rows if row[-1] is not None))
+    return _batch(sorted(binary_rows(db, query, pmids=array(wanted), through=through)))
 
 
 def load_part(db: Connection, part: int) -> Batch:
-    query = f"SELECT {COLUMNS}, a.part, a.digest, ''::bytea FROM articles a WHERE part = :part AND headings <> '{{}}'"
+    query = f"SELECT {COLUMNS}, a.part, a.digest FROM articles a WHERE part = :part AND headings <> '{{}}'"
     return _batch(binary_rows(db, query, part=part))
 
 
 def _batch(rows: Collection[Any]) -> Batch:
-    vectors = np.frombuffer(b"".join(row[9] for row in rows), dtype=np.float16)
     return Batch(
         [Article(row[0], row[1], row[2], tuple(row[3]), row[4], row[5], tuple(row[6])) for row in rows],
         [row[7] for row in rows],
         [row[8] for row in rows],
-        vectors.reshape(len(rows), len(vectors) // max(len(rows), 1)),
     )
+
+
+def count_indexed(db: Connection, at_most: int) -> int:
+    """The articles that have an abstract and headings which a person chose or checked."""
+    query = f"SELECT count(*) FROM (SELECT FROM articles a WHERE {HUMAN} AND headings <> '{{}}' LIMIT :n) counted"
+    return int(value(db, query, n=at_most))
 
 
 def details(db: Connection, pmid: int) -> Details | None:

@@ -25,7 +25,7 @@ def save_outcomes(db: Connection, rows: Iterable[Outcome]) -> None:
 
 
 def save_probabilities(db: Connection, rows: Iterable[Answer]) -> None:
-    copy_aside(db, "probabilities", PAIR | {"probability": "float8"}, rows)
+    copy_aside(db, "probabilities", PAIR | {"probability": "float8"}, (row[:4] for row in rows))
     execute(
         db,
         """INSERT INTO outcomes (pool_id, pmid, part, probability, gold, bases)

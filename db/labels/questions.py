@@ -1,4 +1,4 @@
-"""Pairs that have passed the screen, and wait for the encoder."""
+"""Pairs that are in doubt, and wait for the encoder."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,6 +14,7 @@ class Question(NamedTuple):
     part: int
     digest: int
     screened: float  # the screen's logit
+    hit: str | None  # why CO finds the label, if it does
 
 
 class Answer(NamedTuple):
@@ -21,6 +22,7 @@ class Answer(NamedTuple):
     pmid: int
     part: int
     probability: float
+    hit: str | None
 
 
 class Range(NamedTuple):
@@ -33,7 +35,7 @@ class Range(NamedTuple):
 
 def save(db: Connection, run_id: int, rows: Iterable[Question]) -> int:
     types = {"run_id": "int4", "pmid": "int4", "pool_id": "int8", "part": "int4", "digest": "int8"}
-    return copy(db, "questions", types | {"screened": "float4"}, ((run_id, *row) for row in rows))
+    return copy(db, "questions", types | {"screened": "float4", "hit": "text"}, ((run_id, *row) for row in rows))
 
 
 def ranges(db: Connection, run_id: int, size: int) -> list[Range]:
@@ -47,7 +49,9 @@ def ranges(db: Connection, run_id: int, size: int) -> list[Range]:
 
 
 def load(db: Connection, run_id: int, first: int, last: int) -> list[Question]:
-    query = f"SELECT pmid, pool_id, part, digest, screened FROM questions q WHERE {IN_RANGE} ORDER BY pmid, pool_id"
+    query = (
+        f"SELECT pmid, pool_id, part, digest, screened, hit FROM questions q WHERE {IN_RANGE} ORDER BY pmid, pool_id"
+    )
     return list(map(Question._make, binary_rows(db, query, run=run_id, first=first, last=last)))
 
 

@@ -45,8 +45,15 @@ def _unused_analyses(db: Connection) -> None:
     )
     execute(db, "DELETE FROM occurrences WHERE analysis_id = ANY(CAST(:ids AS int[]))", ids=matchings)
     used = "SELECT FROM runs WHERE facts#>>'{dataset,id}' = d.id::text"
-    execute(db, f"DELETE FROM datasets d WHERE NOT EXISTS ({used})")
-    for table, column_name in (("occurrences", "part"), ("embeddings", "digest"), ("scores", "digest")):
+    parts = "ARRAY[vectors, first_pass, second_pass]"
+    execute(  # its second half still sees the datasets that its first half deletes
+        db,
+        f"""WITH gone AS (DELETE FROM datasets d WHERE NOT EXISTS ({used}) RETURNING *)
+            DELETE FROM folders WHERE key IN (
+                SELECT unnest({parts}) FROM gone
+                EXCEPT SELECT unnest({parts}) FROM datasets d WHERE EXISTS ({used}))""",
+    )
+    for table, column_name in (("occurrences", "part"), ("scores", "digest")):
         execute(
             db,
             f"""DELETE FROM {table} old WHERE pmid IN (SELECT pmid FROM revisions) AND NOT EXISTS (

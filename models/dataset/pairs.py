@@ -1,42 +1,42 @@
-"""The PN pairs of a dataset's labels, and how they are split and sampled for training."""
+"""The pairs of a dataset's labels, and how they are split and sampled for training."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.models.candidates import Candidates
 from pnrelabel.models.dataset.selection import seed_for
 from pnrelabel.models.dataset.summary import PairCount
 from pnrelabel.models.label import Label
-from pnrelabel.models.recipe import Recipe, Training
+from pnrelabel.models.recipe import Recipe, Selection, Training
 
 Indexes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class LabelPairs:
-    """A label's PN pairs, and what CO did with its other candidates."""
+    """A label's candidates. Those that CO does not find are its PN pairs."""
 
     label: Label
     pmids: NDArray[np.int32]
-    missed: NDArray[np.bool_]  # the target: an FN
-    signals: NDArray[np.float32]  # one row a pair; no columns without a screen
-    co_hits: int
-    co_wrong: int
-
-    @classmethod
-    def of(cls, label: Label, candidates: Candidates, signals: NDArray[np.float32]) -> Self:
-        """`signals` has a row for each candidate."""
-        co, gold = candidates.co(label.ui), candidates.gold
-        negatives = np.array(candidates.pmids, dtype=np.int32)[~co]
-        return cls(label, negatives, gold[~co], signals[~co], int((co & gold).sum()), int((co & ~gold).sum()))
+    gold: NDArray[np.bool_]
+    hit: NDArray[np.bool_]  # CO finds the label
+    signals: dict[str, NDArray[np.floating]]  # none without a screen
 
     @property
-    def candidates(self) -> int:
-        return len(self.pmids) + self.co_hits + self.co_wrong
+    def missed(self) -> NDArray[np.bool_]:
+        """The false negatives."""
+        return self.gold & ~self.hit
+
+    def take(self, rows: Indexes | NDArray[np.bool_], *, signals: bool = True) -> "LabelPairs":
+        columns = {name: column[rows] for name, column in self.signals.items()} if signals else {}
+        return LabelPairs(self.label, self.pmids[rows], self.gold[rows], self.hit[rows], columns)
+
+    def weight(self, selection: Selection) -> float:
+        """Of each pair. Without it a few huge labels would decide everything."""
+        most = selection.full_weight_articles
+        return min(1, most / max(int(self.gold.sum()), 1)) if most else 1
 
 
 def split(pairs: LabelPairs, training: Training, seed: int) -> tuple[Indexes, Indexes, Indexes]:
@@ -46,27 +46,28 @@ def split(pairs: LabelPairs, training: Training, seed: int) -> tuple[Indexes, In
     return np.flatnonzero(part == 2), np.flatnonzero(part == 1), np.flatnonzero(part == 0)
 
 
-def undersample(indexes: Indexes, missed: NDArray[np.bool_], training: Training, rng: np.random.Generator) -> Indexes:
-    """Every FN of one label, and a bounded number of its TN."""
-    positives, negatives = indexes[missed[indexes]], indexes[~missed[indexes]]
-    kept = max(training.min_negatives, int(training.negatives_per_positive * len(positives)))
-    return np.sort(np.concatenate([positives, rng.permutation(negatives)[:kept]]))
+def undersample(pairs: LabelPairs, recipe: Recipe, rng: np.random.Generator) -> LabelPairs:
+    """The positives of one label, and a bounded number of its negatives."""
+    positives = rng.permutation(np.flatnonzero(pairs.gold))[: recipe.dataset.full_weight_articles]
+    kept = max(recipe.train.min_negatives, int(recipe.train.negatives_per_positive * len(positives)))
+    return pairs.take(np.sort(np.concatenate([positives, rng.permutation(np.flatnonzero(~pairs.gold))[:kept]])))
 
 
 def count_pairs(
     training: Iterable[LabelPairs], calibration: Iterable[LabelPairs], recipe: Recipe
 ) -> dict[str, PairCount]:
-    """By what the pairs are used for."""
+    """The PN pairs, by what they are used for."""
     splits = "training", "validation", "test"
     counts = {use: PairCount(pairs=0, false_negatives=0) for use in (*splits, "calibration")}
 
-    def add(use: str, missed: NDArray[np.bool_]) -> None:
-        counts[use]["pairs"] += len(missed)
-        counts[use]["false_negatives"] += int(missed.sum())
+    def add(use: str, gold: NDArray[np.bool_]) -> None:
+        counts[use]["pairs"] += len(gold)
+        counts[use]["false_negatives"] += int(gold.sum())
 
     for pairs in training:
-        for use, rows in zip(splits, split(pairs, recipe.train, recipe.dataset.seed), strict=True):
-            add(use, pairs.missed[rows])
+        negatives = pairs.take(~pairs.hit, signals=False)
+        for use, rows in zip(splits, split(negatives, recipe.train, recipe.dataset.seed), strict=True):
+            add(use, negatives.gold[rows])
     for pairs in calibration:
-        add("calibration", pairs.missed)
+        add("calibration", pairs.gold[~pairs.hit])
     return counts

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -38,6 +38,12 @@ class Choice(NamedTuple):
     summary: DatasetSummary
 
 
+class Selected(NamedTuple):
+    funnel: Funnel[Descriptor]
+    structural: list[Descriptor]  # those that meet its four conditions on structure
+    siblings: dict[str, tuple[str, ...]]  # of those that stand in with their whole family
+
+
 def choose_labels(
     vocabulary: Vocabulary,
     tallies: Mapping[str, Tally],
@@ -48,7 +54,7 @@ def choose_labels(
     articles: int,
 ) -> Choice:
     """The stand-ins of a dataset, each with its role. `mesh_year` and `articles` are only recorded."""
-    funnel, structural = select_labels(vocabulary, tallies, recipe.dataset, excluded)
+    funnel, structural, siblings = select_labels(vocabulary, tallies, recipe.dataset, excluded)
     roles = assign_roles([descriptor.ui for descriptor in funnel.members], recipe.dataset)
     problem = funnel.problem
     if not (problem or {"training", "calibration"} <= set(roles.values())):
@@ -62,14 +68,16 @@ def choose_labels(
         labels={role: list(roles.values()).count(role) for role in get_args(Role)},
         problem=problem,
     )
-    labels = {leaf_stand_in(vocabulary, ui, recipe.candidates): role for ui, role in roles.items()}
+    labels = {
+        replace(leaf_stand_in(vocabulary, ui, recipe.candidates), siblings=siblings.get(ui, ())): role
+        for ui, role in roles.items()
+    }
     return Choice({} if problem else labels, summary)
 
 
 def select_labels(
     vocabulary: Vocabulary, tallies: Mapping[str, Tally], selection: Selection, excluded: Collection[str] = ()
-) -> tuple[Funnel[Descriptor], list[Descriptor]]:
-    """The funnel, and the descriptors that meet its four conditions on structure."""
+) -> Selected:
     funnel = Funnel("in the vocabulary", vocabulary.descriptors.values())
     whole = "load a whole MeSH descriptor file"
 
@@ -77,7 +85,8 @@ def select_labels(
         return tallies.get(ui, Tally())
 
     def with_host(descriptor: Descriptor) -> int:
-        return tally(descriptor.ui).gold + tally(vocabulary.parents(descriptor.ui)[0]).gold
+        ui = descriptor.ui
+        return sum(tally(each).gold for each in (ui, vocabulary.parents(ui)[0], *siblings.get(ui, ())))
 
     if year := selection.as_of:
         funnel.keep(f"available in {year}", lambda d: (d.established or 0) <= year, "choose a later --as-of year")
@@ -86,6 +95,7 @@ def select_labels(
     funnel.keep("not a publication type", lambda d: "V" not in d.categories, whole)
     funnel.keep("not a check tag", lambda d: d.tree_numbers, whole)
     structural = funnel.members
+    siblings = _siblings(vocabulary, [d.ui for d in structural if d.ui not in excluded], selection)
     more = _more_articles(dataset_scope(selection))
     funnel.keep(
         f"at least {selection.min_misses} false negatives",
@@ -111,7 +121,25 @@ def select_labels(
         )
     if excluded:
         funnel.keep("not excluded", lambda d: d.ui not in excluded, "exclude fewer descriptors")
-    return funnel, structural
+    return Selected(funnel, structural, siblings)
+
+
+def _siblings(vocabulary: Vocabulary, leaves: Sequence[str], selection: Selection) -> dict[str, tuple[str, ...]]:
+    families = defaultdict(list)
+    for ui in sorted(leaves):
+        if seed_for(selection.seed, host := vocabulary.parents(ui)[0]) % 1000 < 1000 * selection.family_share:
+            families[host].append(ui)
+    return {ui: tuple(other for other in family if other != ui) for family in families.values() for ui in family}
+
+
+def hidden_from_vectors(
+    vocabulary: Vocabulary, labels: Iterable[Label], selection: Selection, excluded: Collection[str]
+) -> dict[str, str | None]:
+    """The descriptors that the vectors must not learn from, each with the parent that takes its place."""
+    descriptors = vocabulary.descriptors.values()
+    later = (d.ui for d in descriptors if selection.as_of and (d.established or 0) > selection.as_of)
+    hidden = {*excluded, *later, *(ui for label in labels for ui in label.hidden)}
+    return {ui: next(iter(vocabulary.parents(ui)), None) for ui in hidden}
 
 
 def _is_child_leaf(vocabulary: Vocabulary, descriptor: Descriptor) -> bool:

@@ -11,6 +11,7 @@ from pnrelabel.models.quality import measures
 from pnrelabel.models.quality.measures import Counts
 from pnrelabel.models.quality.results import Band, LabelRow, LabelScores, Measured, MethodRow
 from pnrelabel.models.screen.decision import THRESHOLDS
+from pnrelabel.models.sources import INCLUDE_CO
 
 RELIABILITY_EDGES = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
@@ -24,28 +25,34 @@ class Outcomes:
     gold: NDArray[np.bool_]
     bases: Mapping[str, NDArray[np.bool_]]
     probabilities: NDArray[np.float64]  # 0 for pairs that were not scored
+    judges_hits: bool = False  # whether the model may drop what CO finds
 
-    def counts(self, base: str, threshold: float = 1.0) -> Counts:
-        predicted = self.bases[base] | (self.probabilities > threshold)
+    def counts(self, base: str, threshold: float | None = None) -> Counts:
+        """Without a threshold, of the base alone."""
+        predicted, hit = self.bases[base], self.bases["co"]
+        if threshold is not None:
+            above = self.probabilities > threshold
+            kept = above | (not (self.judges_hits and base in INCLUDE_CO))
+            predicted = np.where(hit, predicted & kept, predicted | above)
         return measures.count(self.label_rows, self.gold, predicted, len(self.labels))
 
 
 def evaluate(outcomes: Outcomes, threshold: float | None) -> Measured:
     """Without a threshold there is no relabeler, and only the base methods are measured."""
-    cut, swept = (1.0, ()) if threshold is None else (threshold, THRESHOLDS)
-    methods = [row for base in outcomes.bases for row in _method_rows(outcomes, base, cut)]
+    swept = () if threshold is None else THRESHOLDS
+    methods = [row for base in outcomes.bases for row in _method_rows(outcomes, base, threshold)]
     return {
         "labels": len(outcomes.labels),
         "gold": int(outcomes.gold.sum()),
         "threshold": threshold,
         "methods": [row for row in methods if swept or not row["relabelled"]],
-        "per_label": _per_label(outcomes, cut),
+        "per_label": _per_label(outcomes, threshold),
         "sweep": [{"threshold": t, **measures.measure(outcomes.counts("co", t))} for t in swept],
         "reliability": _reliability(outcomes),
     }
 
 
-def _method_rows(outcomes: Outcomes, base: str, threshold: float) -> list[MethodRow]:
+def _method_rows(outcomes: Outcomes, base: str, threshold: float | None) -> list[MethodRow]:
     """Without relabelling, and with it."""
     before, after = outcomes.counts(base), outcomes.counts(base, threshold)
     (micro_before, macro_before), (micro_after, macro_after) = measures.bootstrap(before), measures.bootstrap(after)
@@ -69,7 +76,7 @@ def _method_rows(outcomes: Outcomes, base: str, threshold: float) -> list[Method
     return [plain, relabelled]
 
 
-def _per_label(outcomes: Outcomes, threshold: float) -> list[LabelRow]:
+def _per_label(outcomes: Outcomes, threshold: float | None) -> list[LabelRow]:
     before, after = outcomes.counts("co"), outcomes.counts("co", threshold)
     golds = (before[:, 0] + before[:, 2]).tolist()
     return [

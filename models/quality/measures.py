@@ -8,7 +8,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from pnrelabel.models.quality.results import Interval, Measures
 
 # One row a label: true positives, false positives, false negatives.
-Counts = NDArray[np.int64]
+Counts = NDArray[np.number]
 Floats = NDArray[np.float64]
 RESAMPLES = 2000
 

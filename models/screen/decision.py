@@ -1,47 +1,64 @@
-"""Which PN pairs to read, and the probability that each is a false negative."""
+"""From the screen's probability to a pair's last one: which pairs the encoder reads, and how much it counts."""
 
-from dataclasses import dataclass
+import json
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.models.screen.classifier import Classifier, Floats
+Reals = NDArray[np.floating]
 
-SCREEN_FILE, JOINER_FILE = "screen.npz", "joiner.npz"
+JOINER_FILE = "joiner.json"
 # The paper's grid, continued downwards for calibrated probabilities.
-THRESHOLDS = (*(n / 1000 for n in range(50, 500, 25)), *(n / 100 for n in range(50, 90, 5)))
+THRESHOLDS = (0.01, 0.02, 0.03, *(n / 1000 for n in range(50, 500, 25)), *(n / 100 for n in range(50, 90, 5)))
 THRESHOLDS += tuple(n / 1000 for n in range(900, 1001, 5))
+# A stand-in's gold says nothing of an article that has only a descendant of the host. Where CO finds a concept in
+# one, it is mostly right: a descendant counts only if the concept is common in it.
+THROUGH_DESCENDANT = 0.6
 
 
-def probability(logits: Floats) -> NDArray[np.float64]:
+def probability(logits: Reals) -> NDArray[np.float64]:
     return np.asarray(np.exp(-np.logaddexp(0, -logits.astype(np.float64))))
 
 
-@dataclass(frozen=True)
-class Decider:
-    """Everything around the encoder. Without a screen it reads every pair and trusts the encoder's logit."""
+def logit(probabilities: Reals) -> Reals:
+    inside = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    return np.asarray(np.log(inside / (1 - inside)))
 
-    screen: Classifier | None = None
-    joiner: Classifier | None = None
 
-    def screened(self, signals: Floats) -> Floats:
-        """The screen's logit for each pair."""
-        return self.screen.logits(signals) if self.screen else np.zeros(len(signals), np.float32)
+def in_doubt(screened: Reals, cut: float) -> NDArray[np.bool_]:
+    return (cut <= screened) & (screened <= 1 - cut)
 
-    def passes(self, screened: Floats, cut: float) -> NDArray[np.bool_]:
-        return probability(screened) >= (cut if self.screen else 0)
 
-    def probabilities(self, logits: Floats, screened: Floats) -> NDArray[np.float64]:
-        return probability(self.joiner.logits(np.column_stack([logits, screened])) if self.joiner else logits)
+def through_descendant(as_if_of_host: Reals) -> Reals:
+    """The probability of a CO hit in an article that lacks the host. The screen only ranks such hits."""
+    return THROUGH_DESCENDANT + (1 - THROUGH_DESCENDANT) * as_if_of_host
+
+
+class Joiner(NamedTuple):
+    """The weights of the two logits. As it stands, it trusts the encoder alone, as the paper does."""
+
+    encoder: float = 1.0
+    screen: float = 0.0
+    bias: float = 0.0
+
+    @classmethod
+    def fit(cls, read: Reals, screened: Reals, gold: NDArray[np.bool_], weights: Reals) -> Self:
+        """Both are logits."""
+        from sklearn.linear_model import LogisticRegression  # takes a second to import
+
+        if gold.all() or not gold.any():
+            return cls(encoder=0.0, screen=1.0)
+        fitted = LogisticRegression().fit(np.column_stack([read, screened]), gold, weights)
+        return cls(*fitted.coef_[0].tolist(), *fitted.intercept_.tolist())
+
+    def probabilities(self, read: Reals, screened: Reals) -> NDArray[np.float64]:
+        return probability(self.encoder * read + self.screen * screened + self.bias)
 
     def save(self, folder: Path) -> None:
-        for classifier, name in ((self.screen, SCREEN_FILE), (self.joiner, JOINER_FILE)):
-            if classifier:
-                classifier.save(folder / name)
+        (folder / JOINER_FILE).write_text(json.dumps(self._asdict()), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        paths = folder / SCREEN_FILE, folder / JOINER_FILE
-        return cls(*(Classifier.load(path) if path.exists() else None for path in paths))
+        return cls(**json.loads((folder / JOINER_FILE).read_bytes()))

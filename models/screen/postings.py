@@ -1,17 +1,18 @@
 """Which articles have which key: one sorted array, in which each number is a key and then a row."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
-from pnrelabel.models.screen.classifier import Floats
 from pnrelabel.models.text.keys import FIRST_STEM, IN_TITLE
 
 ROW_BITS = 24
 ROW = (1 << ROW_BITS) - 1
 
+Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
 
@@ -49,19 +50,18 @@ class Postings:
     def headings(self) -> NDArray[np.uint32]:
         return self.keys[: self.heading_keys]
 
+    @property
+    def heading_table(self) -> csc_array:
+        """[articles, headings], with a 1 where the article has the heading."""
+        starts = np.concatenate([[0], self.frequencies[: self.heading_keys].cumsum()])
+        cells = np.ones(self.heading_cells, np.float32), self.rows[: self.heading_cells], starts
+        return csc_array(cells, shape=(self.articles, self.heading_keys))
+
     def over_headings(self, combine: np.ufunc, values: Floats) -> Floats:
         """For each article, 0 combined with the values of its headings."""
         result = np.zeros(self.articles, np.float32)
         combine.at(result, self.rows[: self.heading_cells], values.repeat(self.frequencies[: self.heading_keys]))
         return result
-
-
-def places(known: NDArray[Any], wanted: NDArray[Any]) -> Integers:
-    """Where each of `wanted` is in `known`, which is sorted. What is not there has the place after the last."""
-    found = known.searchsorted(wanted)
-    if len(known):
-        found[known.take(found, mode="clip") != wanted] = len(known)
-    return found
 
 
 def _runs(values: Integers) -> tuple[Integers, Integers]:

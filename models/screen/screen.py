@@ -1,32 +1,84 @@
-"""The screen's profiles and signals for a set of candidates."""
+"""A trained screen, and its work on a set of candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pnrelabel.models.candidates import Candidates
-from pnrelabel.models.label import Label
-from pnrelabel.models.screen import signals
+from pnrelabel.models.candidates import SAMPLE_SIZE, Candidates
+from pnrelabel.models.label import Kin, Label
 from pnrelabel.models.screen.bags import Reader
-from pnrelabel.models.screen.classifier import Floats
+from pnrelabel.models.screen.family import Family
+from pnrelabel.models.screen.passes import Passes
+from pnrelabel.models.screen.postings import Floats
+from pnrelabel.models.screen.profile import Profile, Sample
+from pnrelabel.models.screen.signals import Columns
+from pnrelabel.models.screen.trees import Trees
+from pnrelabel.models.vectors.table import FILE as VECTORS_FILE
+from pnrelabel.models.vectors.table import Vectors
+
+FIRST_FILE, SECOND_FILE = "first-pass.txt.gz", "second-pass.txt.gz"
+FILES = VECTORS_FILE, FIRST_FILE, SECOND_FILE
+FOLD_FILE = "first-pass-without-fold-{}.txt.gz"  # only a dataset has these
+HOPELESS = 0.002  # the second pass leaves a probability below this as it is
 
 
-class Screen:
-    """Reads each article once, for all the labels that have it as a candidate."""
+class Screen(NamedTuple):
+    vectors: Vectors
+    first: Trees
+    second: Trees
 
-    def __init__(
-        self, reader: Reader, to_profile: Sequence[Label], candidates: Candidates, vectors: NDArray[np.float16]
-    ) -> None:
-        self._reader, self._candidates = reader, candidates
-        reader.learn_names(to_profile)
-        self._bags = reader.read(candidates.articles, vectors)
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Vectors.load(folder), Trees.load(folder / FIRST_FILE), Trees.load(folder / SECOND_FILE))
 
-    def profiles(self, labels: Sequence[Label], sample: list[int]) -> list[signals.Profile]:
-        """For labels of one host. `sample` has the rows of a uniform draw from all their candidates."""
-        drawn = self._candidates.take(sample)
-        found = [drawn.co(label.ui) for label in labels]
-        return signals.profiles(labels, self._bags.take(np.array(sample, np.intp)), found, self._reader)
 
-    def signals(self, profiles: Sequence[signals.Profile], rows: list[int]) -> list[Floats]:
-        return signals.signals(profiles, self._bags.take(np.array(rows, np.intp)))
+def second_chances(trees: Trees, signals: Columns) -> Floats:
+    chances = signals["chance"].astype(np.float32)
+    hopeful = chances >= HOPELESS
+    chances[hopeful] = trees.probabilities({name: column[hopeful] for name, column in signals.items()})
+    return chances
+
+
+class Reading:
+    """Reads each article once, for all the families that have it as a candidate."""
+
+    def __init__(self, reader: Reader, candidates: Candidates) -> None:
+        self.reader, self._candidates = reader, candidates
+        self._bags = reader.read(candidates.articles)
+
+    def passes(self, family: Family, rows: list[int], sample: Sample | None = None) -> Passes:
+        hits = self._candidates.co_table([*family.members, family.host_concept], rows)
+        return Passes(family, self.reader, self._bags.take(rows), hits, sample)
+
+
+class FamilyScreen:
+    """The profiles and the probabilities of labels that are members of one family."""
+
+    def __init__(self, screen: Screen, reading: Reading, kin: Kin) -> None:
+        self._screen, self._reading, self._family = screen, reading, Family.of(kin, reading.reader)
+        # A small host's sample is also what gets screened, so the last answer is kept.
+        self._last: tuple[list[int], Passes, Floats] | None = None
+
+    def profiles(self, labels: Sequence[Label], sample: list[int]) -> list[Profile]:
+        """`sample` has the rows of a uniform draw from the host's articles."""
+        passes, chances = self._first_pass(sample, None)
+        return [passes.profile(self._family.members.index(label.ui), chances) for label in labels]
+
+    def probabilities(self, labels: Sequence[Label], profiles: Sequence[Profile], rows: list[int]) -> Floats:
+        """[labels, rows]"""
+        blocks = (rows[start : start + SAMPLE_SIZE] for start in range(0, len(rows), SAMPLE_SIZE))
+        return np.hstack([list(self._of_block(labels, profiles, block)) for block in blocks])
+
+    def _of_block(self, labels: Sequence[Label], profiles: Sequence[Profile], rows: list[int]) -> Iterator[Floats]:
+        for label, (sample, likely) in zip(labels, profiles, strict=True):
+            passes, first_chances = self._first_pass(rows, sample)
+            member = self._family.members.index(label.ui)
+            yield second_chances(self._screen.second, passes.second_signals(member, first_chances, likely))
+
+    def _first_pass(self, rows: list[int], sample: Sample | None) -> tuple[Passes, Floats]:
+        if not (self._last and sample and self._last[0] == rows and self._last[1].sample.is_same(sample)):
+            passes = self._reading.passes(self._family, rows, sample)
+            self._last = rows, passes, passes.first_chances(self._screen.first)
+        return self._last[1:]

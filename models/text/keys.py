@@ -3,7 +3,11 @@
 import re
 from collections.abc import Iterable
 from itertools import chain, pairwise
+from typing import Any
 from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pnrelabel.models.text.words import Memo, chunk_memo, normal, spellings
 
@@ -56,3 +60,11 @@ _name_chunks = chunk_memo(chunk_keys, 200_000)
 def name_keys(name: str) -> Iterable[Keys]:
     """The content words of one of MeSH's names or terms."""
     return chain.from_iterable(map(_name_chunks.__getitem__, name.split()))
+
+
+def places(known: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.int64]:
+    """Where each of `wanted` is in `known`, which is sorted. What is not there has the place after the last."""
+    found = known.searchsorted(wanted)
+    if len(known):
+        found[known.take(found, mode="clip") != wanted] = len(known)
+    return found

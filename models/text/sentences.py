@@ -1,4 +1,4 @@
-"""Choose the sentence of an article to show beside a label. It is chosen by its words, and not by the relabeler."""
+"""Choose the sentences of an article that bear on a label, by their words: for people, and for the encoder."""
 
 import re
 from collections import Counter
@@ -28,9 +28,29 @@ def holding(words: str, title: str, abstract: str) -> str | None:
 
 
 def most_telling(terms: Iterable[str], host_name: str, title: str, abstract: str) -> str:
-    """The sentence with the largest share of one term plus share of all the terms' words. The earliest wins a tie."""
+    """The earliest wins a tie."""
+    sentences = _sentences(title, abstract)
+    scores = _telling(terms, host_name, sentences)
+    return sentences[scores.index(max(scores))]
+
+
+def excerpt(terms: Iterable[str], host_name: str, title: str, abstract: str, room: int) -> str:
+    """The title, and then the most telling sentences, the best first, until they fill so many characters."""
+    first, *others = sentences = _sentences(title, abstract)
+    chosen, scores = [first], _telling(terms, host_name, sentences)[1:]
+    for number in sorted(range(len(others)), key=lambda number: -scores[number]):
+        if sum(map(len, chosen)) < room:
+            chosen.append(others[number])
+    return " ".join(chosen)
+
+
+def _sentences(title: str, abstract: str) -> list[str]:
     text = f"{title} {abstract}"
-    sentences = [text[start:end].strip() for start, end in pairwise(_cuts(title, abstract))]
+    return [text[start:end].strip() for start, end in pairwise(_cuts(title, abstract))]
+
+
+def _telling(terms: Iterable[str], host_name: str, sentences: list[str]) -> list[float]:
+    """For each sentence, its largest share of one term plus its share of all the terms' words."""
     keys = [set(chain.from_iterable(name_keys(sentence))) for sentence in sentences]
     uses = Counter(chain.from_iterable(keys))
     host = {stem for _, stem, _ in name_keys(host_name)}
@@ -49,8 +69,7 @@ def most_telling(terms: Iterable[str], host_name: str, title: str, abstract: str
 
         return max(map(share, distinctive), default=0) + share(list(weights))
 
-    scores = list(map(telling, keys))
-    return sentences[scores.index(max(scores))]
+    return list(map(telling, keys))
 
 
 def _closeness(word: Keys, present: set[int]) -> float:

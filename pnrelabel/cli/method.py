@@ -30,7 +30,7 @@ def dataset(
     detach: options.Detach = False,
     as_json: options.Json = False,
 ) -> None:
-    """Choose training labels, and build their pairs.
+    """Choose training labels, build their pairs, and train the screen on them.
 
     It shows how many descriptors each condition leaves and, if none is left, what to relax.
     """
@@ -54,7 +54,7 @@ def train(
     detach: options.Detach = False,
     as_json: options.Json = False,
 ) -> None:
-    """Fine-tune the relabeler, and choose its threshold.
+    """Train a model: its screen, its encoder and its threshold.
 
     It builds the dataset if need be, so give it the same options as `dataset`.
     """
@@ -84,7 +84,7 @@ def relabel(
 ) -> None:
     """Label the corpus, and publish the labels.
 
-    By default it takes every subordinate concept, and the newest model with its settings.
+    By default it takes every subordinate concept, and the newest model with its settings, or else the starter.
     After an earlier run with the same MeSH, model and settings, it labels only new and revised articles.
     """
 

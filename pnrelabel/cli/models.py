@@ -14,6 +14,8 @@ from pnrelabel.tables import Result, Table
 if TYPE_CHECKING:
     from pnrelabel.client import Client
 
+NO_MODEL = "The store has no model of its own yet, so `relabel` uses the starter."
+
 commands = Typer()
 models = Typer(name="models", epilog="Example: pnrelabel models list")
 commands.add_typer(models)
@@ -56,7 +58,7 @@ def list_models(as_json: options.Json = False) -> None:
 
 @models.command("export", epilog="Example: pnrelabel models export default-1a2b3c4d my-model")
 def export_model(name: str, folder: Path, as_json: options.Json = False) -> None:
-    """Write a model as a transformers folder."""
+    """Write a model as a folder, which transformers can open too."""
     answer(written, as_json, lambda client: client.export_model(name, folder), out=str(folder))
 
 
@@ -75,5 +77,5 @@ def import_model(
 
 
 def _listed(result: Result) -> Blocks:
-    rows = [[m["name"], m["recipe"], m["backbone"], f"{m['threshold']:g}"] for m in result["models"]]
-    yield Table("Models", ["name", "recipe", "backbone", "threshold"], rows, 3) if rows else "There is no model yet."
+    rows = [[m["name"], m["recipe"], m["backbone"] or "none", f"{m['threshold']:g}"] for m in result["models"]]
+    yield Table("Models", ["name", "recipe", "backbone", "threshold"], rows, 3) if rows else NO_MODEL

@@ -22,10 +22,18 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe, as in train.epochs=2. Can be repeated."),
 ]
-Model = Annotated[str | None, Option(metavar="NAME", help="A trained model, or the folder of an exported one.")]
+Model = Annotated[
+    str | None, Option(metavar="NAME", help="A trained model, the folder of an exported one, or starter.")
+]
 WeakOnly = Annotated[bool, Option("--weak-only", help="Use no relabeler, and so no model.")]
-Threshold = Annotated[float | None, Option(help="Relabel above this probability. By default the model's own.")]
-Preset = Annotated[str | None, Option(metavar="NAME", help="precise, balanced or recall. Needs no new scoring.")]
+Threshold = Annotated[float | None, Option(help="Label above this probability. By default the model's own.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="precise, balanced or recall.")]
+Precision = Annotated[
+    float | None, Option(metavar="SHARE", help="Choose the threshold so that this share of the labels is right.")
+]
+Recall = Annotated[
+    float | None, Option(metavar="SHARE", help="Choose the threshold so that this share of the articles is found.")
+]
 MeshYear = Annotated[int | None, Option(metavar="YEAR", help="A loaded MeSH year. By default the newest.")]
 AsOf = Annotated[int | None, Option(metavar="YEAR", help="Train only on descriptors that existed in this year.")]
 Exclude = Annotated[Path | None, Option(metavar="FILE", help="Descriptors to keep out of the dataset, one a line.")]
@@ -50,6 +58,8 @@ SETTINGS = {
     "backbone": "train.backbone",
     "threshold": "decision.threshold",
     "preset": "decision.preset",
+    "precision": "decision.precision",
+    "recall": "decision.recall",
 }
 
 
@@ -70,11 +80,14 @@ class Method:
     recipe: Recipe = None
     threshold: Threshold = None
     preset: Preset = None
+    precision: Precision = None
+    recall: Recall = None
     settings: Set = None
 
     def keywords(self, **flags: object) -> "running.Method":
         """For the Client. `flags` are the command's own that are short for a setting."""
-        altered = changes(self.settings, threshold=self.threshold, preset=self.preset, **flags)
+        aims = {"threshold": self.threshold, "preset": self.preset, "precision": self.precision, "recall": self.recall}
+        altered = changes(self.settings, **aims, **flags)
         return {"model": self.model, "weak_only": self.weak_only, "recipe": self.recipe, "changes": altered}
 
 

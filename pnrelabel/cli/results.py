@@ -71,12 +71,20 @@ def _train(result: Result) -> Blocks:
         [str(s["seed"]), s["stopped_by"], f"{s['pairs']:,}", str(len(s["losses"])), f"{s['validation']['f1']:.3f}"]
         for s in result["seeds"]
     ]
-    yield Table("Seeds, the chosen one first", ["seed", "stopped by", "pairs", "epochs", "validation F1"], rows, 2)
-    yield f"\nModel {result['model']}, threshold {result['threshold']:g}"
+    if rows:
+        yield Table("Seeds, the chosen one first", ["seed", "stopped by", "pairs", "epochs", "validation F1"], rows, 2)
+    yield f"\nModel {result['model']}, threshold {result['threshold']:g}. {result['encoder']}"
 
 
 def _relabel(result: Result) -> Blocks:
+    from pnrelabel.models.saved import starter  # imports pydantic, which `--help` can do without
+
     counts = result["labels"]
+    if result["model"] == starter.NAME:
+        yield (
+            "This used the starter, the model that comes with pnrelabel. "
+            f"With {starter.FEWEST_ARTICLES:,} indexed abstracts or more, `run` trains a model of its own."
+        )
     yield (
         f"Run {result['run']} {'has' if result['state'] == 'held' else 'published'} {counts['weak']:,} weak labels and "
         f"{counts['relabels']:,} relabels for {counts['concepts']:,} concepts. "

@@ -51,7 +51,8 @@ def run(
 ) -> None:
     """Ingest, train, relabel, evaluate, and write the labels and a report.
 
-    With --model it does not train. Run again, it goes on where it stopped, or labels only what is new.
+    With --model it does not train, and with too few citations it uses the starter model.
+    Run again, it goes on where it stopped, or labels only what is new.
     """
 
     def act(client: "Client") -> object:

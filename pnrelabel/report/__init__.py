@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pnrelabel import tables
+from pnrelabel.db.computed import trained
 from pnrelabel.db.corpus import files
 from pnrelabel.db.labels import pools, published, recovered
 from pnrelabel.db.sql import Connection
@@ -19,7 +20,7 @@ from pnrelabel.output import replacing
 from pnrelabel.report import plots
 from pnrelabel.running.views import labelling
 from pnrelabel.tables import Result
-from pnrelabel.workers.facts import Facts, Test
+from pnrelabel.workers.facts import Facts, Relabeler, Test
 
 # These bound the file's size.
 CONCEPTS_SAMPLED = 500
@@ -43,6 +44,7 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
         run=run,
         facts={**labelling(run), "test": dict(test.description) if test else {}},
         notice=notice,
+        model_notes=_model_notes(db, run),
         files=files.names(db, run_id),
         settings=diff.settings(run),
         evaluation=evaluation,
@@ -58,6 +60,15 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
     )
     with replacing(path) as file:
         file.write(page)
+
+
+def _model_notes(db: Connection, run: runs.Run) -> dict[str, str]:
+    if not (relabeler := Facts(run.facts).get(Relabeler)):
+        return {}
+    card = trained.model(db, relabeler.model).card
+    used = "It read the pairs that were in doubt." if relabeler.runs_encoder else "It did not run."
+    notes = {"encoder": f"{card.encoder_note} {used}" if card.signals and card.seeds else card.encoder_note}
+    return notes | ({"credits": card.credits} if card.credits else {})
 
 
 def _rows(labels: list[pools.Count], difference: Result | None) -> list[list[Any]]:

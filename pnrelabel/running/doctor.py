@@ -109,11 +109,13 @@ def _workers(db: Connection, settings: Settings) -> Finding:
 def _model(db: Connection) -> Finding:
     advice = "Run `pnrelabel train` or `pnrelabel models import`."
     if not trained.models(db):
-        return Finding("model", "warning", "there is none yet", f"{advice} `run` and the scheduler train their own.")
+        return Finding("model", "ok", "the starter, since the store has none of its own")
     model = trained.model(db)
-    if not any(name.endswith(".safetensors") for name in inspection.file_names(db, model.folder)):
+    weights = ".safetensors" if model.card.seeds else ".npz"
+    if not any(name.endswith(weights) for name in inspection.file_names(db, model.folder)):
         return Finding("model", "failed", f"the store has lost the weights of {model.name}", advice)
-    return Finding("model", "ok", f"{model.name}, from {model.card.recipe.train.backbone}")
+    origin = f"from {model.card.recipe.train.backbone}" if model.card.seeds else "without an encoder"
+    return Finding("model", "ok", f"{model.name}, {origin}")
 
 
 def _gpu(settings: Settings) -> Finding:

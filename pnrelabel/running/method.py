@@ -16,7 +16,7 @@ Changes = Mapping[str, object] | None
 class Method(TypedDict, total=False):
     """`**method` stands for these keywords, all optional:
 
-    - `model`: the name of a trained model, or the folder of an exported one.
+    - `model`: the name of a trained model, the folder of an exported one, or `starter`.
     - `weak_only`: if true, no model is used.
     - `recipe`: `default` or `paper`. Without it, a model brings the settings that it was trained with.
     - `changes`: settings to alter in that recipe, as in `{"train.epochs": 2}`.
@@ -41,7 +41,7 @@ def check_keywords(method: Method) -> None:
 
 
 def resolve(session: Session, method: Method, *, trains: bool = False) -> Resolved:
-    """If no model is named, a run that `trains` makes its own. Any other takes the newest."""
+    """If no model is named, a run that `trains` makes its own. Any other takes the newest, or the starter."""
     check_keywords(method)
     model, weak_only = method.get("model"), bool(method.get("weak_only"))
     recipe, changes = method.get("recipe"), method.get("changes")

@@ -22,7 +22,8 @@ def models(db: Connection) -> list[Json]:
         {
             "name": model.name,
             "recipe": model.card.recipe.name,
-            "backbone": model.card.recipe.train.backbone,
+            "backbone": model.card.recipe.train.backbone if model.card.seeds else None,
+            "encoder": model.card.encoder_note,
             "threshold": model.card.threshold(model.card.recipe.decision),
             "training_labels": len(model.card.labels["training"]),
         }
@@ -112,7 +113,8 @@ def _of_its_kind(db: Connection, run: runs.Run) -> Json:
             if not (own := facts.get(Trained)):
                 return {"model": None}
             card = trained.model(db, own.model).card
-            return {"model": own.model, "threshold": card.threshold(card.recipe.decision), "seeds": card.seeds}
+            threshold = card.threshold(card.recipe.decision)
+            return {"model": own.model, "threshold": threshold, "seeds": card.seeds, "encoder": card.encoder_note}
         case "relabel":
             return labelling(run)
         case "evaluate":

@@ -13,6 +13,8 @@ ABSENT = [
     "sqlalchemy",
     "pydantic_settings",
     "lxml",
+    "lightgbm",
+    "pnrelabel.models.vectors.features",
     "pnrelabel.models.recipe",
 ]
 

@@ -1,10 +1,14 @@
 """NLM's own files. The expected counts come from the files' description and from the paper."""
 
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from pnrelabel import Client
 from pnrelabel.ingest.mesh import read_mesh
-from tests.servers import command_json
+from tests.servers import COMMAND, ROOT, command_json, environment
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +82,16 @@ def test_a_trained_model_labels_a_saved_search_in_one_command(real_data, trained
     assert result["labels"]["relabels"] > 0
     shown = command_json(settings, "show", "concept", "early-onset Alzheimer\u2019s disease")
     assert shown["name"] == "Alzheimer Disease, Early Onset"
+
+
+def test_an_installed_wheel_scores_a_saved_search_with_no_hub_and_an_empty_home(real_data, settings, tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
+    saved, mesh = real_data / "medline/nlm/pubmed-butyrylcho-set.txt", real_data / "mesh/desc2024.xml.gz"
+    offline = environment(settings) | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "no-models")}
+    command = [*COMMAND, "run", "--mesh", mesh, "--medline", saved, "--out", tmp_path / "out"]
+    said = subprocess.check_output(command, cwd=tmp_path / "site", env=offline, text=True)  # it imports from there
+    rows = [line.split("\t") for line in (tmp_path / "out/labels.tsv").read_text().splitlines()[1:]]
+    assert "This used the starter" in said
+    assert {row[2] for row in rows} == {"co", "relabel"}
+    assert all(0 < float(row[3]) < 1 for row in rows)

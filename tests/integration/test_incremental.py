@@ -92,7 +92,7 @@ def test_a_later_article_is_judged_like_its_copy_and_no_other_label_moves(traine
         assert looked_at(trained.relabel(**everything)) == 3
     after = exported(trained)
     first, second = ([(row[0], *row[2:]) for row in after if row[1] == pmid] for pmid in "12")
-    assert len(first) == 2  # familial, and either early or late onset
+    assert len(first) == 3  # familial, early onset and late onset
     assert first == second
     assert [row for row in after if row[1] not in ("1", "2")] == before
 
@@ -125,5 +125,5 @@ def test_a_dry_run_tries_a_model_that_the_store_has_never_timed(trained, client,
     client.ingest("medline", sample.CITATIONS)
     estimate = client.estimate(model=str(tmp_path / "model"), descriptors=[ALZHEIMER], changes={"screen.cut": 0})
     bases = {stage["kind"]: stage["basis"] for stage in estimate["stages"]}
-    assert (bases["embed"], bases["score"]) == ("a trial here", "a trial here")
+    assert (bases["label"], bases["score"]) == ("reference machine", "a trial here")
     assert estimate["pairs_to_score"] == estimate["pairs"] > 0

@@ -9,6 +9,7 @@ from pnrelabel import Client, JobError, UsageError, sample
 from pnrelabel.db.connection import open_engine
 from pnrelabel.db.work import items
 from tests.builders import citation, medline_file
+from tests.labelled import invoke
 
 ALZHEIMER = "D900053"
 PAPER_ON_SAMPLE = {
@@ -48,7 +49,7 @@ def test_a_run_gives_sorted_unique_rows_of_both_sources_and_zero_shot_measures(f
     keys = [(row[0], int(row[1])) for row in rows]
     assert header[:4] == ["concept_ui", "pmid", "source", "score"]
     assert keys == sorted(set(keys))
-    assert Counter(row[2] for row in rows) == {"co": 25, "relabel": result["labels"]["relabels"]}
+    assert Counter(row[2] for row in rows) == {"co": result["labels"]["weak"], "relabel": result["labels"]["relabels"]}
     assert all(float(row[3]) >= result["threshold"] for row in rows)
     assert result["evaluation"]["zero_shot"]
 
@@ -60,14 +61,52 @@ def test_running_again_reuses_everything(trained, finished_run, tiny_changes, sc
     assert (tmp_path / "labels.tsv").read_text() == (finished_run[1] / "labels.tsv").read_text()
 
 
-def test_a_new_threshold_needs_no_new_scoring_and_never_removes_a_weak_label(trained, exported, scored):
-    found = {}
+def test_a_new_threshold_needs_no_new_scoring_and_applies_to_the_hits_of_co_too(trained, exported, scored):
+    trained.relabel(weak_only=True)
+    weak, found = exported(trained), {}
     for threshold in (0, 1):
         job = trained.relabel(changes={"decision.threshold": threshold})
         assert scored(job) == 0
-        found[threshold] = Counter(row[2] for row in exported(trained))
-    assert found[0]["co"] == 25 < found[0].total()
-    assert found[1] == {"co": 25}
+        found[threshold] = exported(trained)
+    hits = [row for row in found[0] if row[2] == "co"]
+    assert [(*row[:2], row[6]) for row in hits] == [(*row[:2], row[6]) for row in weak]
+    assert {float(row[3]) for row in weak} == {1}
+    assert len({row[3] for row in hits if 0 < float(row[3]) < 1}) > 5
+    assert len(found[0]) > len(hits)
+    assert found[1] == []
+
+
+def test_a_wanted_precision_or_recall_sets_the_threshold(trained, trained_settings):
+    def threshold(*aim):
+        return json.loads(invoke(trained_settings, "relabel", *aim, "--json").stdout)["threshold"]
+
+    assert threshold("--recall", 0.95) < threshold("--recall", 0.3)
+    assert threshold("--precision", 0.3) < threshold("--precision", 0.9)
+
+
+def test_the_encoder_reads_only_pairs_in_doubt_and_none_unless_it_helps_or_is_told_to(trained, scored, tmp_path):
+    def passed(job):
+        return sum(stage["items"] for stage in job.progress() if stage["kind"] == "score")
+
+    gain = card_of(trained, tmp_path / "model")["encoder_gain"]
+    assert 0 < gain["share_read"] < 1
+    assert not passed(trained.relabel(changes={"screen.encoder": "never"}))
+    helps = gain["f1_with"] - gain["f1_without"] >= 0.005
+    assert bool(passed(trained.relabel(changes={"screen.encoder": "auto"}, fresh=True))) == helps
+    assert scored(trained.relabel(changes={"screen.cut": 0})) > 0  # those that were not in doubt before
+    trained.report(tmp_path / "report.html")
+    assert f"{gain['f1_with']:.3f} with the encoder" in (tmp_path / "report.html").read_text()
+
+
+def test_a_model_without_an_encoder_is_trained_exported_and_used(trained, client, tiny_changes, exported, tmp_path):
+    job = trained.train(changes=tiny_changes | {"screen.encoder": "never"})
+    assert [stage["kind"] for stage in job.progress()] == ["calibrate"]  # the dataset has the screen already
+    trained.relabel()
+    card_of(trained, tmp_path / "model")
+    client.run(sample.MESH, sample.CITATIONS, tmp_path / "out", model=str(tmp_path / "model"))
+    assert exported(client) == exported(trained)
+    with pytest.raises(UsageError, match="no encoder"):
+        list(client.score([("Tylenol", "Fever fell.")]))
 
 
 def test_only_a_changed_text_is_scored_again(trained, scored, tmp_path):
@@ -94,6 +133,8 @@ def test_a_trade_name_gets_no_relabel(trained, exported):
 def test_labels_that_the_model_has_seen_are_not_called_zero_shot(trained, tmp_path):
     labels = card_of(trained, tmp_path / "model")["labels"]
     assert not set(labels["test"]) & {*labels["training"], *labels["calibration"]}
+    assert ALZHEIMER in labels["vectors"]
+    assert not set(labels["vectors"]) & {*labels["training"], *labels["calibration"], *labels["test"]}
     for role in ("training", "calibration"):
         result = trained.evaluate(labels=[labels["test"][0], labels[role][0]]).result()
         assert (result["zero_shot"], result["seen_labels"]) == (False, [labels[role][0]])
@@ -160,12 +201,9 @@ def test_detaching_needs_a_broker(trained):
         trained.relabel(detach=True)
 
 
-def test_an_article_that_names_one_twin_is_not_given_the_other(trained, exported, tmp_path):
-    trained.ingest("medline", medline_file(tmp_path / "a.xml", citation(1, "Late onset Alzheimer disease.", ALZHEIMER)))
-    everything = {"screen.cut": 0, "decision.threshold": 0}
+def test_a_concept_gets_the_same_labels_with_or_without_its_siblings(trained, exported):
+    found = []
     for concepts in (["Early Onset Alzheimer Disease"], None):
-        trained.relabel(concepts=concepts, changes=everything)
-        early = {row[1] for row in exported(trained) if row[4] == "Alzheimer Disease, Early Onset"}
-        assert early
-        assert "1" not in early
-    assert early.isdisjoint(row[1] for row in exported(trained) if row[4] == "Alzheimer Disease, Late Onset")
+        trained.relabel(concepts=concepts, changes={"decision.threshold": 0}, fresh=True)
+        found.append([row for row in exported(trained) if row[4] == "Alzheimer Disease, Early Onset"])
+    assert found[0] == found[1] != []

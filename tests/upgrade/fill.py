@@ -15,7 +15,6 @@ from tests.upgrade import seen
 
 GIVEN = json.loads(sys.argv[1])
 FOLDER, URL, CHANGES = Path(GIVEN["folder"]), make_url(GIVEN["url"]), GIVEN["changes"]
-EXCLUDED = ["Alzheimer Disease"]
 
 
 def opened(url=URL, **settings):
@@ -57,11 +56,11 @@ def watching(before_item):
 
 
 def first_run():
-    """The store before each kind of item, and at the end."""
+    """The store before some kinds of item."""
     stops = {}
 
     def keep(kind):
-        if kind not in stops:
+        if kind in ("plan", "embed", "calibrate", "score") and kind not in stops:
             client._store.engine.dispose()
             stops[kind] = copy(f"run at {kind}")
 
@@ -70,8 +69,9 @@ def first_run():
         job = client.run(sample.MESH, sample.CITATIONS, FOLDER / "out", changes=CHANGES)
         watching(lambda kind: None)
         client.export_model(job.result()["model"], FOLDER / "model")
-        ending = seen.ending(job, client)
-    return {f"run at {kind}": {"url": url.render_as_string(), "run": job.id, **ending} for kind, url in stops.items()}
+    return {
+        f"run at {kind}": {"url": url.render_as_string(), "run": job.id, "labels": {}} for kind, url in stops.items()
+    }
 
 
 def stopped(client, kind, start):
@@ -85,22 +85,22 @@ def stopped(client, kind, start):
 
 
 def other_runs():
-    """Each other list of steps, stopped midway. The release then finishes a copy, to show how it should end."""
-    model, update, found = str(FOLDER / "model"), FOLDER / "update.xml", {}
+    """Two other kinds of run, stopped midway. The release then finishes a copy, to show how it should end."""
+    found = {}
     for name, kind, start in [
-        ("ingest", "medline", lambda c: c.ingest("medline", update)),
-        ("dataset", "pairs", lambda c: c.dataset(changes=CHANGES, exclude=EXCLUDED)),
-        ("train", "train", lambda c: c.train(changes=CHANGES | {"train.seeds": 1}, name="second")),
+        ("ingest", "medline", lambda c: c.ingest("medline", FOLDER / "update.xml")),
         ("relabel", "score", lambda c: c.relabel(changes={"decision.preset": "recall"})),
-        ("evaluate", "label", lambda c: c.evaluate(bases=["alo3"])),
-        ("run with a model", "survey", lambda c: c.run(None, update, FOLDER / "out", model=model)),
-        ("run without a model", "survey", lambda c: c.run(None, update, FOLDER / "out", weak_only=True)),
     ]:
         with opened(url := copy(name)) as client:
-            run = stopped(client, kind, start)
+            run, labels = stopped(client, kind, start), client.status()["labels"]
         with opened(copy(f"{name} ended", url)) as client:
             (job := client.job(run)).wait()
-            found[name] = {"url": url.render_as_string(), "run": run, **seen.ending(job, client)}
+            found[name] = {
+                "url": url.render_as_string(),
+                "run": run,
+                "labels": labels,
+                "ending": seen.ending(job, client),
+            }
     return found
 
 
@@ -123,10 +123,13 @@ def history():
         return {"runs": runs, "seen": seen.everything(client)}
 
 
-def next_day():
-    with opened(copy("next day")) as client:
-        client.ingest("medline", FOLDER / "update.xml")
-        return seen.ending(client.relabel(mesh_year=2026), client)
+def paper():
+    relaxed = {"dataset.min_misses": 3, "dataset.min_recall": 0, "dataset.max_recall": 1}
+    quick = {"train.backbone": CHANGES["train.backbone"], "train.epochs": 1, "train.seeds": 0}
+    with opened(url := copy("paper")) as client:
+        client.train(recipe="paper", changes=relaxed | quick)
+        client.relabel(changes={"decision.threshold": 0})
+        return {"url": url.render_as_string(), "export": seen.export(client)}
 
 
 def private_home():
@@ -138,4 +141,4 @@ def private_home():
 if __name__ == "__main__":
     assert Path(pnrelabel.__file__).is_relative_to(GIVEN["release"])
     found = {"unfinished": first_run() | other_runs(), "first": copy("first").render_as_string()}
-    print(json.dumps(found | {"next_day": next_day(), "laptop": private_home()} | history()))
+    print(json.dumps(found | {"paper": paper(), "laptop": private_home()} | history()))

@@ -1,20 +1,19 @@
 """What the release has stored opens, whole, in today's code. Every expected value is what the release itself showed."""
 
+import copy
 import json
 import os
 import shutil
 
 import pytest
 
-from pnrelabel import Client, sample
+from pnrelabel import Client, JobError, sample
 from tests import schema
 from tests.builders import citation, medline_file, write
 from tests.upgrade import release, seen
 
-# Where the release was stopped: before each kind of item of a whole run, and midway in every other kind of run.
-ITEMS = "plan mesh medline fetch count match names embed pairs train calibrate survey label score evaluate"
-OTHER_RUNS = ["ingest", "dataset", "train", "relabel", "evaluate", "run with a model", "run without a model"]
-STOPS = [f"run at {kind}" for kind in ITEMS.split()] + OTHER_RUNS
+# Where the release was stopped: before some kinds of item of a whole run, and midway in other kinds of run.
+STOPS = ["run at plan", "run at embed", "run at calibrate", "run at score", "ingest", "relabel"]
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +28,9 @@ def released(new_database, tiny_changes, folder, tmp_path_factory):
     medline_file(folder / "update.xml", *(citation(n, text, "D900053", abstract=text * n) for n in (1, 2, 3)))
     mesh = write(folder / "source/desc2027.xml", (code / "pnrelabel/sample/desc2026.xml").read_text())
     os.utime(mesh, (0, 0))  # or the scheduler would wait for it to settle
-    given = {"release": code, "folder": folder, "url": new_database("postgresql:///template0"), "changes": tiny_changes}
+    changes = {key: value for key, value in tiny_changes.items() if key not in ("screen.encoder", "screen.epochs")}
+    given = {"release": code, "folder": folder, "url": new_database("postgresql:///template0")}
+    given["changes"] = changes | {"dataset.max_share": 1}
     printed = release.run_python(code, "-m", "tests.upgrade.fill", json.dumps(given, default=str))
     return json.loads(printed) | {"url": given["url"]}
 
@@ -67,7 +68,13 @@ def test_the_release_has_stored_something_of_every_kind(released):
 
 def test_labels_reviews_scores_models_and_runs_are_as_they_were(released, upgraded):
     with upgraded(released["url"]) as client:
-        assert_same(seen.everything(client), released["seen"])
+        now, then = seen.everything(client), copy.deepcopy(released["seen"])
+    for record in then["records"]:
+        del record["settings"]["recipe"]["screen"]["embedder_tokens"]  # the changelog says that this setting is gone
+    for files in then["model_files"].values():
+        for name in [name for name in files if name.startswith("embedder/")]:
+            del files[name]  # and that an export no longer has the embedder
+    assert_same(now, then)
 
 
 def test_the_upgraded_schema_is_that_of_a_new_store(released, upgraded):
@@ -83,27 +90,27 @@ def test_every_report_can_still_be_written(released, upgraded, tmp_path):
             assert f"pnrelabel run {run}" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.parametrize("stop", STOPS)
-def test_an_unfinished_run_ends_as_it_would_have(released, upgraded, stop):
+def test_an_unfinished_load_goes_on(released, upgraded):
+    then = released["unfinished"]["ingest"]
+    with upgraded(then["url"]) as client:
+        (job := client.job(then["run"])).wait()
+        assert_same(seen.ending(job, client), then["ending"])
+
+
+@pytest.mark.parametrize("stop", [stop for stop in STOPS if stop != "ingest"])
+def test_an_unfinished_run_that_has_other_steps_now_says_so_and_changes_no_label(released, upgraded, stop):
     then = released["unfinished"][stop]
     with upgraded(then["url"]) as client:
-        job = client.job(then["run"])
-        assert job.state() == "running"
-        job.wait()
-        assert_same(seen.ending(job, client), {key: then[key] for key in ("result", "export")})
+        with pytest.raises(JobError, match="give its command again"):
+            client.job(then["run"]).wait()
+        assert client.show_run(then["run"])["state"] == "cancelled"
+        assert client.status()["labels"] == then["labels"]
 
 
-def test_the_same_command_goes_on_with_its_unfinished_run(released, upgraded):
-    with upgraded(released["url"]) as client:
-        assert client.relabel(mesh_year=2026, fresh=True).id == released["runs"]["unfinished"]
-
-
-def test_a_cancelled_run_can_be_retried(released, upgraded):
-    cancelled, unfinished = (released["runs"][name] for name in ("cancelled", "unfinished"))
-    with upgraded(released["url"]) as client:
-        client.job(unfinished).cancel()  # it asks for the same
-        assert client.retry(cancelled).state() == "done"
-        assert_same(seen.export(client), released["seen"]["exports"]["1"])
+def test_its_command_then_ends_as_in_a_new_store(released, upgraded, tiny_changes, finished_run, tmp_path):
+    with upgraded(released["unfinished"]["run at calibrate"]["url"]) as client:
+        client.run(sample.MESH, sample.CITATIONS, tmp_path, changes=tiny_changes)
+    assert (tmp_path / "labels.tsv").read_text() == (finished_run[1] / "labels.tsv").read_text()
 
 
 def test_a_held_run_stays_held_until_it_is_published_and_can_be_rolled_back(released, upgraded, folder):
@@ -118,25 +125,36 @@ def test_a_held_run_stays_held_until_it_is_published_and_can_be_rolled_back(rele
         assert_same(seen.export(client), released["seen"]["export"])
 
 
-def test_the_next_days_run_adds_to_the_stored_labels(released, upgraded, folder):
+def pairs_and_scores(client):
+    return [(row["concept_ui"], row["pmid"], row["score"]) for row in seen.export(client)]
+
+
+def test_a_released_model_labels_with_the_starters_screen_and_with_its_own_encoder_if_told_to(released, upgraded):
     with upgraded(released["first"]) as client:
-        client.ingest("medline", folder / "update.xml")
-        assert_same(seen.ending(client.relabel(mesh_year=2026), client), released["next_day"])
-    assert released["next_day"]["result"]["labels"]["candidates"] == 3 * 3  # the new articles, for three concepts
+        client.relabel(model="starter")
+        by_starter = pairs_and_scores(client)
+        assert client.relabel().result()["model"] == released["seen"]["models"][0]["name"]
+        assert pairs_and_scores(client) == by_starter
+        job = client.relabel(changes={"screen.encoder": "always"})
+        assert "score" in {stage["kind"] for stage in job.progress()}
+        assert pairs_and_scores(client) != by_starter
 
 
-def test_a_rerun_keeps_the_model_that_the_release_trained(released, upgraded, tiny_changes, folder, tmp_path):
-    with upgraded(released["first"]) as client:
-        job = client.run(None, folder / "update.xml", tmp_path, changes=tiny_changes)
-        assert "train" not in {stage["kind"] for stage in job.progress()}
-        assert_same(seen.export(client), released["next_day"]["export"])
+def test_an_exported_model_is_imported_with_its_encoder(released, client, folder, tmp_path):
+    client.run(sample.MESH, sample.CITATIONS, tmp_path, model=str(folder / "model"))
+    assert list(client.score(seen.PAIRS)) == pytest.approx(released["seen"]["scores"], abs=1e-3)
+    assert {row["source"] for row in seen.export(client)} == {"co", "relabel"}
 
 
-def test_an_exported_model_gives_the_same_labels(released, client, folder, tmp_path):
-    client.import_model(folder / "model", name=released["seen"]["models"][0]["name"])
-    client.run(sample.MESH, sample.CITATIONS, tmp_path, model=client.models()[0]["name"])
-    then = released["unfinished"]["run at plan"]["export"]
-    assert_same(seen.export(client), [row | {"score": pytest.approx(row["score"], abs=1e-3)} for row in then])
+def test_a_released_model_of_the_paper_gives_the_same_probabilities(released, upgraded):
+    def relabels(rows):
+        return {(row["concept_ui"], row["pmid"]): row["score"] for row in rows if row["source"] == "relabel"}
+
+    with upgraded(released["paper"]["url"]) as client:
+        client.relabel(changes={"decision.threshold": 0})
+        now, then = relabels(seen.export(client)), relabels(released["paper"]["export"])
+    assert len(now) > 0.9 * len(then)  # the term matcher may now find some of them
+    assert now == pytest.approx({pair: then[pair] for pair in now}, abs=1e-3)
 
 
 def test_a_laptops_private_database_opens(released, folder, tmp_path):

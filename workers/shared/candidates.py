@@ -1,18 +1,15 @@
 """Count, find and load a label's candidates, with CO's verdicts and with the gold kept apart."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Collection, Container, Sequence
 
 from pnrelabel.db.computed import occurrences
 from pnrelabel.db.corpus import articles, citations, predictions
 from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.models.candidates import Candidates, Scope, Target, dense_descendants, own_headings, set_gold_apart
-from pnrelabel.models.label import Label
-from pnrelabel.workers.facts import Matching, Vectors
+from pnrelabel.models.label import Label, kin_of
+from pnrelabel.workers.facts import Matching
 from pnrelabel.workers.task import Task
 
 FEW_PARTS = 64  # whose headings are worth holding in memory
@@ -62,7 +59,8 @@ def candidate_headings(
     if targets[0].headings or rule.rule == "family" or own == family:
         return [target.headings or family for target in targets]
     uis = [target.label.ui for target in targets]
-    if occurring is not None and not any(ui in occurring for ui in uis):
+    # A stand-in's gold says nothing of the articles of the host's other descendants.
+    if first.gold or (occurring is not None and not any(ui in occurring for ui in uis)):
         return [own] * len(uis)
     hits = occurrences.hits_by_heading(db, task.facts[Matching].id, uis, own, family - own)
     host_articles = count_candidates(task, db, own) if hits else 0
@@ -77,17 +75,18 @@ def load_candidates(
     scope: Scope,
     pmids: Collection[int],
     *,
-    twins: Iterable[str] = (),
+    screened: bool = False,
     text: bool = True,
-    vectors: bool = False,
-) -> tuple[Candidates, NDArray[np.float16]]:
-    """The labels are one stand-in, or any concepts. CO's verdicts are loaded for them and for the `twins`.
+) -> Candidates:
+    """The labels are any concepts, or stand-ins that hide the same headings. The gold is the first one's.
 
-    The vectors have no columns unless they are asked for.
+    If they are to be `screened`, CO's verdicts are also loaded for their hosts' other concepts.
     """
-    label, matching = labels[0], task.facts[Matching]
-    batch = articles.load(db, pmids, matching.through, task.facts[Vectors].id if vectors else None, text)
-    reasons = occurrences.reasons(db, matching.id, {*(label.ui for label in labels), *twins}, batch)
+    label, matching, concepts = labels[0], task.facts[Matching], {label.ui for label in labels}
+    for kin in {kin_of(task.vocabulary, label) for label in labels} if screened else ():
+        concepts |= {*kin.concepts, task.vocabulary.descriptors[kin.hosts[0]].preferred.ui}
+    batch = articles.load(db, pmids, matching.through, text)
+    reasons = occurrences.reasons(db, matching.id, concepts, batch)
     if scope.documents:  # the generator's own CO, where its file has it
         for pmid, weak in predictions.weak_labels(db, scope.documents, pmids).items():
             if label.gold in weak:
@@ -95,4 +94,4 @@ def load_candidates(
             else:
                 reasons[label.ui].pop(pmid, None)
     visible, gold = set_gold_apart(label, batch.articles)
-    return Candidates(visible, batch.parts, batch.digests, gold, reasons), batch.vectors
+    return Candidates(visible, batch.parts, batch.digests, gold, reasons)

@@ -1,22 +1,37 @@
 """What training, calibration and the naming of a model have in common."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from pnrelabel.db.computed import datasets
 from pnrelabel.db.corpus import articles
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.article import Article
 from pnrelabel.models.dataset.pairs import LabelPairs
 from pnrelabel.models.dataset.summary import Role
+from pnrelabel.models.recipe import Recipe
+from pnrelabel.models.screen.decision import Reals, in_doubt
 from pnrelabel.workers.facts import Dataset
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.shared.checkpoints import Seed
+from pnrelabel.workers.shared.entries import resolve
 from pnrelabel.workers.task import Task
 
 if TYPE_CHECKING:
     from pnrelabel.models.encoder.relabeler import Learner
 
 
+def excluded_descriptors(task: Task) -> list[str]:
+    return sorted({d.ui for d in resolve(task.request.excluded, lambda text: task.lookup.descriptor(text))})
+
+
 def seeds_of(task: Task) -> list[Seed]:
+    """Of the encoder."""
+    if not task.recipe.trains_encoder:
+        return []
     recipe = task.recipe
     shared = task.facts[Dataset].summary["fingerprint"], recipe.screen, recipe.train.model_dump(exclude={"seeds"})
     return [Seed(seed, fingerprint(shared, seed)) for seed in dict.fromkeys(recipe.train.seeds)]
@@ -24,24 +39,57 @@ def seeds_of(task: Task) -> list[Seed]:
 
 def model_fingerprint(task: Task) -> str:
     """The same data and settings give the same one, so that no model is trained twice."""
-    return fingerprint(sorted(seed.fingerprint for seed in seeds_of(task)))
+    of_screen = task.facts[Dataset].summary["fingerprint"], task.recipe.train.threshold_tolerance
+    return fingerprint(sorted(seed.fingerprint for seed in seeds_of(task)) or of_screen)
 
 
 def model_name(task: Task) -> str:
     return task.request.name or f"{task.recipe.name}-{model_fingerprint(task)[:8]}"
 
 
-def load_pairs(task: Task, role: Role) -> list[LabelPairs]:
+def lacks_screen_part(task: Task, db: Connection, name: datasets.ScreenPart) -> bool:
+    dataset = task.facts[Dataset]
+    return task.recipe.screen.enabled and not dataset.summary["problem"] and not datasets.part(db, dataset.id, name)
+
+
+def screen_part(task: Task, name: datasets.ScreenPart) -> str:
+    """The key of its folder."""
+    key = task.store.transact(lambda db: datasets.part(db, task.facts[Dataset].id, name))
+    assert key
+    return key
+
+
+def screen_folder(task: Task, name: datasets.ScreenPart) -> Path:
+    return task.store.folder(screen_part(task, name))
+
+
+def screened_pairs(task: Task, role: Role) -> Iterator[tuple[LabelPairs, Reals]]:
+    """Each label's pairs without their signals, and their probabilities before the encoder has read any.
+
+    Without a screen, a hit of CO stands at every threshold, and all the other pairs are wholly in doubt.
+    """
+    from pnrelabel.models.screen.screen import SECOND_FILE, second_chances
+    from pnrelabel.models.screen.trees import Trees
+
+    trees = Trees.load(screen_folder(task, "second_pass") / SECOND_FILE) if task.recipe.screen.enabled else None
     with task.store.begin() as db:
-        return [pairs for pairs in datasets.pairs(db, task.facts[Dataset].id, role) if pairs.candidates]
+        for pairs in datasets.pairs(db, task.facts[Dataset].id, role):
+            if len(pairs.pmids):
+                chances = second_chances(trees, pairs.signals) if trees else np.where(pairs.hit, np.inf, 0.5)
+                yield pairs.take(np.arange(len(chances)), signals=False), chances
 
 
-def load_learner(task: Task, reference: str, seed: int = 0) -> "Learner":
+def pairs_in_doubt(task: Task, role: Role) -> list[LabelPairs]:
+    return [pairs.take(in_doubt(chances, task.recipe.screen.cut)) for pairs, chances in screened_pairs(task, role)]
+
+
+def load_learner(task: Task, reference: str, recipe: Recipe, seed: int = 0) -> "Learner":
+    """The recipe's budget must be settled."""
     from pnrelabel.models.encoder.relabeler import Learner
     from pnrelabel.workers.shared.neural import load_encoder
 
-    def texts(pmids: Collection[int]) -> dict[int, str]:
+    def load(pmids: Collection[int]) -> dict[int, Article]:
         with task.store.begin() as db:
-            return {article.pmid: article.text for article in articles.load(db, pmids).articles}
+            return {article.pmid: article for article in articles.load(db, pmids).articles}
 
-    return Learner(load_encoder(task, reference, task.recipe.train, seed=seed), task.recipe, texts)
+    return Learner(load_encoder(task, reference, recipe.train.tuning, seed=seed), recipe, load)

@@ -5,12 +5,13 @@ This imports torch, which takes seconds, so a step imports it inside the functio
 
 from pathlib import Path
 
-from pnrelabel.models.card import CARD_FILE, read_card
+from pnrelabel.models.card import CARD_FILE
 from pnrelabel.models.encoder.device import pick_device
 from pnrelabel.models.encoder.encoder import Encoder
 from pnrelabel.models.encoder.scorer import Scorer
-from pnrelabel.models.recipe import Embedding, FineTuning
-from pnrelabel.models.screen.embedding import Embedder
+from pnrelabel.models.errors import UsageError
+from pnrelabel.models.recipe import FineTuning
+from pnrelabel.models.saved.formats import read_card
 from pnrelabel.workers.settings import Settings
 from pnrelabel.workers.store import Store
 from pnrelabel.workers.task import Task
@@ -32,16 +33,8 @@ def open_scorer(settings: Settings, source: str | Path) -> Scorer:
     tokens, precision = FOREIGN_TOKENS, settings.precision
     if Path(source, CARD_FILE).exists():
         card = read_card(Path(source))
-        tokens = card.recipe.train.max_tokens
+        if not card.seeds:
+            raise UsageError("this model has no encoder; name another, or make one with `pnrelabel train`")
+        tokens = card.recipe.train.tuning.max_tokens
         precision = "float" if precision == "auto" and not card.bears_int8 else precision
     return Scorer(source, pick_device(settings.device), tokens, precision=precision, token_budget=settings.token_budget)
-
-
-def load_embedder(store: Store, embedding: Embedding) -> Embedder:
-    reference, tokens = embedding
-
-    def load() -> Embedder:
-        device = pick_device(store.settings.device)
-        return Embedder(store.model_source(reference), device, tokens, precision=store.settings.precision)
-
-    return store.keep("embedder", embedding, load)

@@ -11,7 +11,7 @@ from pnrelabel.models.candidates import Target, outgrown, own_headings
 from pnrelabel.workers.facts import Matching, Mesh, Relabeler
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.shared.candidates import heading_counts
-from pnrelabel.workers.shared.relabeler import load_rules
+from pnrelabel.workers.shared.relabeler import screen_key
 from pnrelabel.workers.task import Task
 
 
@@ -44,21 +44,15 @@ def open_pools(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequ
 def _methods(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequence[Target]) -> list[str]:
     """For each target, a fingerprint of all that decides its labels, apart from the corpus."""
     shared = _shared_method(task, db)
-    if purpose == "test":
-        return [fingerprint(shared, target) for target in targets]
-    if task.request.is_whole:  # a concept's target follows from the vocabulary
-        return [shared] * len(targets)
-    # A twin that the run leaves out cannot outdo the concept, which can then get more articles.
-    rules, present = load_rules(task), {target.label.ui for target in targets}
-    absent = ([ui for ui in rules.twins(target.label) if ui not in present] for target in targets)
-    return [fingerprint(shared, twins) if twins else shared for twins in absent]
+    # A concept's target follows from the vocabulary.
+    return [fingerprint(shared, target) if purpose == "test" else shared for target in targets]
 
 
 def _shared_method(task: Task, db: Connection) -> str:
-    bases, name, decision = task.request.bases, None, None
+    bases, decision = task.request.bases, None
     if relabeler := task.facts.get(Relabeler):
-        name = relabeler.model
-        decision = trained.model(db, name).folder, relabeler.threshold, task.recipe.screen.cut
+        model = trained.model(db, relabeler.model)
+        decision = relabeler, model.folder, screen_key(model), relabeler.runs_encoder and task.recipe.screen.cut
     imported = "imported" in bases and files.loaded(db, "predictions")
     dbm = "dbm" in bases and task.run.id  # it is trained on the corpus of the day
-    return fingerprint(task.facts[Matching].signature, task.recipe.candidates, bases, name, decision, imported, dbm)
+    return fingerprint(task.facts[Matching].signature, task.recipe.candidates, bases, decision, imported, dbm)

@@ -1,57 +1,49 @@
 """Load the parts of a run's model that need no torch, once for each process."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pnrelabel.db.computed import analyses, embeddings, trained
-from pnrelabel.models.recipe import Training
-from pnrelabel.models.screen.bags import Reader
-from pnrelabel.models.screen.decision import Decider
-from pnrelabel.models.screen.rules import Rules
-from pnrelabel.workers.facts import Mesh, Relabeler, Vectors
+from pnrelabel.db.computed import trained
+from pnrelabel.models.label import Label
+from pnrelabel.models.saved import starter
+from pnrelabel.models.screen.named_only import named_only
+from pnrelabel.workers.facts import Mesh, Relabeler
 from pnrelabel.workers.task import Task
 
-
-class Loaded(NamedTuple):
-    folder: str
-    training: Training
-    decider: Decider
-    scoring_id: int  # the analysis that holds its encoder's logits
+if TYPE_CHECKING:  # these import SciPy and LightGBM, which a run on weak labels does not need
+    from pnrelabel.models.screen.bags import Reader
+    from pnrelabel.models.screen.screen import Screen
+    from pnrelabel.models.vectors.table import Vectors
 
 
-def load_model(task: Task) -> Loaded:
+def load_model(task: Task) -> trained.Model:
     name = task.facts[Relabeler].model
-
-    def load() -> Loaded:
-        with task.store.begin() as db:
-            model = trained.model(db, name)
-            scoring_id = analyses.find(db, f"scores {model.folder}")
-        return Loaded(model.folder, model.card.recipe.train, Decider.load(task.store.folder(model.folder)), scoring_id)
-
-    return task.store.keep("model", name, load)
+    return task.store.keep("model", name, lambda: task.store.transact(lambda db: trained.model(db, name)))
 
 
-def load_rules(task: Task) -> Rules:
-    relabeler = task.facts.get(Relabeler)
-    has_model, has_screen = bool(relabeler), bool(relabeler and relabeler.embedding)
-    key = task.facts[Mesh].vocabulary_id, has_model, has_screen
-
-    def load() -> Rules:
-        return Rules(has_model=has_model, vocabulary=task.vocabulary if has_screen else None)
-
-    return task.store.keep("rules", key, load)
+def has_screen(task: Task) -> bool:
+    return bool((relabeler := task.facts.get(Relabeler)) and relabeler.has_screen)
 
 
-def load_reader(task: Task) -> Reader:
-    """What turns articles into the screen's bags of words and headings."""
-    store, embedding_id = task.store, task.facts[Vectors].id
+def may_add_to(task: Task, label: Label) -> bool:
+    """Whether the model may give the label to articles in which CO does not find it."""
+    return bool(task.facts.get(Relabeler)) and not (has_screen(task) and named_only(label, task.vocabulary))
 
-    def stored_vectors(names: Sequence[str]) -> NDArray[np.float16]:
-        with store.begin() as db:
-            return embeddings.of_names(db, embedding_id, names)
 
-    key = task.facts[Mesh].vocabulary_id, embedding_id
-    return store.keep("reader", key, lambda: Reader(task.vocabulary, stored_vectors))
+def screen_key(model: trained.Model) -> str:
+    return starter.key() if model.card.borrows_screen else model.folder
+
+
+def load_screen(task: Task) -> tuple["Screen", "Reader"]:
+    from pnrelabel.models.screen.screen import Screen
+
+    key = screen_key(load_model(task))
+    screen = task.store.keep("screen", key, lambda: Screen.load(task.store.folder(key)))
+    return screen, load_reader(task, key, lambda: screen.vectors)
+
+
+def load_reader(task: Task, key: str, vectors: Callable[[], "Vectors"]) -> "Reader":
+    """What turns articles into bags of words and headings. `key` names the vectors."""
+    from pnrelabel.models.screen.bags import Reader
+
+    return task.store.keep("reader", (task.facts[Mesh].vocabulary_id, key), lambda: Reader(task.vocabulary, vectors()))

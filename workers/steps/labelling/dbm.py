@@ -74,7 +74,7 @@ def _history(task: Task, db: Connection, pool: pools.Pool) -> tuple[Label, Candi
     target = pool.target
     (headings,) = candidate_headings(task, db, [target])
     pmids = articles.pmids(db, task.select(target.history, headings))
-    return target.label, load_candidates(task, db, [target.label], target.history, pmids.tolist())[0]
+    return target.label, load_candidates(task, db, [target.label], target.history, pmids.tolist())
 
 
 def predict(task: Task, labels: list[Label], candidates: Candidates) -> list[Positives]:

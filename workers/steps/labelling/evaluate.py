@@ -31,6 +31,7 @@ def evaluate(task: Task, _: Nothing) -> None:
         np.array([row.gold for row in rows], dtype=bool),
         {base: np.array([base in row.bases for row in rows], dtype=bool) for base in ("co", *task.request.bases)},
         np.array([row.probability for row in rows], dtype=np.float64),
+        judges_hits=bool(relabeler and relabeler.has_screen),
     )
     seen = sorted(card.seen.intersection(label.gold for label in labels)) if card else []
     result: Evaluation = {

@@ -1,7 +1,7 @@
 """Answer the questions, a range of articles at a time. The encoder reads only the pairs that have no stored score."""
 
-from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,16 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pnrelabel.db.computed import scores
+from pnrelabel.db.computed import analyses, scores
 from pnrelabel.db.corpus import articles
-from pnrelabel.db.labels import annotations, evaluations, pools, questions
+from pnrelabel.db.labels import pools, questions
 from pnrelabel.db.labels.questions import Answer
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.models.screen.decision import THRESHOLDS
-from pnrelabel.models.screen.twins import is_outdone
+from pnrelabel.models.encoder.inputs import input_pair, label_signature
+from pnrelabel.models.label import Label
+from pnrelabel.models.saved.formats import read_joiner
 from pnrelabel.workers.facts import Mesh, Relabeler
-from pnrelabel.workers.shared.relabeler import load_model, load_rules
+from pnrelabel.workers.shared.answers import save_answers
+from pnrelabel.workers.shared.relabeler import load_model
 from pnrelabel.workers.step import Cost, Stage, Step
 from pnrelabel.workers.task import Task
 
@@ -31,11 +33,9 @@ class Range:
 class Asker(NamedTuple):
     """What scoring needs to know of a pool."""
 
-    text: str  # of its label, as the encoder reads it
+    label: Label
     digest: int
     is_test: bool
-    concept_ui: str
-    twins: Sequence[str]
 
 
 def plan(task: Task, db: Connection) -> Iterator[Work]:
@@ -44,50 +44,37 @@ def plan(task: Task, db: Connection) -> Iterator[Work]:
 
 
 def score(task: Task, payload: Range) -> None:
-    model, threshold = load_model(task), task.facts[Relabeler].threshold
+    model = load_model(task)
     with task.store.begin() as db:
+        scoring_id = analyses.find(db, f"scores {model.folder}")
         asked = questions.load(db, task.run.id, *payload.pmids)
         askers = _askers(task, db, {question.pool_id for question in asked})
-        logits = scores.known(db, model.scoring_id, {question.pmid for question in asked})
+        logits = scores.known(db, scoring_id, {question.pmid for question in asked})
     keys = {q: scores.Key(q.pmid, askers[q.pool_id].digest, q.digest) for q in asked}
     task.result |= {"pairs_scored": 0, "tokens": 0}
-    if unread := {key: askers[question.pool_id].text for question, key in keys.items() if key not in logits}:
-        logits |= _read(task, unread)
+    if unread := {key: askers[question.pool_id].label for question, key in keys.items() if key not in logits}:
+        logits |= _read(task, scoring_id, unread)
     asked = [question for question in asked if keys[question] in logits]  # the others' articles have changed
-    chances = model.decider.probabilities(
+    chances = read_joiner(task.store.folder(model.folder), model.card).probabilities(
         np.array([logits[keys[question]] for question in asked], np.float32),
         np.array([question.screened for question in asked], np.float32),
     )
-    answers = [Answer(q.pool_id, q.pmid, q.part, chance) for q, chance in zip(asked, chances.tolist(), strict=True)]
-    lowest = min(threshold, *THRESHOLDS)  # a test is also measured at the other thresholds
-    tested = [answer for answer in answers if askers[answer.pool_id].is_test and answer.probability > lowest]
-    above = [answer for answer in answers if not askers[answer.pool_id].is_test and answer.probability > threshold]
+    answers = [Answer(q.pool_id, q.pmid, q.part, p, q.hit) for q, p in zip(asked, chances.tolist(), strict=True)]
     with task.finish() as db:
-        task.result["relabels"] = annotations.save(db, _relabels(above, askers, f"probability above {threshold:g}"))
-        evaluations.save_probabilities(db, tested)
+        save_answers(task, db, answers, {q.pool_id for q in asked if askers[q.pool_id].is_test})
         questions.drop(db, task.run.id, *payload.pmids)
-
-
-def _relabels(above: list[Answer], askers: dict[int, Asker], reason: str) -> Iterator[annotations.Annotation]:
-    chances: dict[int, dict[str, float]] = defaultdict(dict)  # by article, then concept
-    for answer in above:
-        chances[answer.pmid][askers[answer.pool_id].concept_ui] = answer.probability
-    for pool_id, pmid, part, probability in above:
-        if not is_outdone(askers[pool_id].concept_ui, askers[pool_id].twins, chances[pmid]):
-            yield annotations.Annotation(pool_id, pmid, part, "relabel", probability, reason)
 
 
 def _askers(task: Task, db: Connection, pool_ids: set[int]) -> dict[int, Asker]:
     askers: dict[int, Asker] = task.store.keep("askers", task.run.id, dict)
-    style, rules = load_model(task).training.label_text, load_rules(task)
+    training = load_model(task).card.recipe.train
     for pool in pools.get(db, task.run.id, pool_ids - askers.keys()):
         label = pool.target.label
-        text = label.text(style)
-        askers[pool.id] = Asker(text, scores.label_digest(text), pool.purpose == "test", label.ui, rules.twins(label))
+        askers[pool.id] = Asker(label, scores.label_digest(label_signature(label, training)), pool.purpose == "test")
     return askers
 
 
-def _read(task: Task, unread: dict[scores.Key, str]) -> dict[scores.Key, float]:
+def _read(task: Task, scoring_id: int, unread: dict[scores.Key, Label]) -> dict[scores.Key, float]:
     """While the device works on one chunk, one thread loads and tokenises the next, and another stores the last."""
     from pnrelabel.workers.shared.neural import load_scorer
 
@@ -101,13 +88,13 @@ def _read(task: Task, unread: dict[scores.Key, str]) -> dict[scores.Key, float]:
             chunk = wanted[start : start + scorer.chunk_pairs]
             with task.store.begin() as db:
                 batch = articles.load(db, {key.pmid for key in chunk})
-            texts = {(a.pmid, digest): a.text for a, digest in zip(batch.articles, batch.digests, strict=True)}
-            on_the_way.append(keys := [key for key in chunk if (key.pmid, key.digest) in texts])
-            yield [(unread[key], texts[key.pmid, key.digest]) for key in keys]
+            loaded = {(a.pmid, digest): a for a, digest in zip(batch.articles, batch.digests, strict=True)}
+            on_the_way.append(keys := [key for key in chunk if (key.pmid, key.digest) in loaded])
+            yield [input_pair(unread[key], loaded[key.pmid, key.digest], model.card.recipe.train) for key in keys]
 
     def store(found: Collection[tuple[scores.Key, float]]) -> None:
         with task.store.begin() as db:
-            scores.save(db, model.scoring_id, found)
+            scores.save(db, scoring_id, found)
 
     tokens_before, writes = scorer.tokens, []
     with ThreadPoolExecutor(1) as writer, closing(scorer.stream(chunks())) as stream:

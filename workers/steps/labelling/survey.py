@@ -17,11 +17,11 @@ from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.db.work import ledger
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.models.screen.signals import SAMPLE_SIZE
-from pnrelabel.workers.facts import Dbm, Matching, Mesh, Relabeler, Vectors
+from pnrelabel.models.candidates import SAMPLE_SIZE, own_headings
+from pnrelabel.workers.facts import Dbm, Matching, Mesh, Relabeler
 from pnrelabel.workers.shared.candidates import arrivals, candidate_headings, candidates_expected, count_candidates
 from pnrelabel.workers.shared.packing import LABEL_OVERHEAD, pack
-from pnrelabel.workers.shared.relabeler import load_rules
+from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.steps.labelling.label import LABEL, Piece, Pieces
 from pnrelabel.workers.task import Task
@@ -55,7 +55,7 @@ def plan(task: Task, db: Connection) -> Iterator[Work]:
 
 
 def survey(task: Task, payload: Siblings) -> None:
-    capacity, descriptors, rules = task.store.settings.item_pairs, payload.descriptors, load_rules(task)
+    capacity, descriptors = task.store.settings.item_pairs, payload.descriptors
     cuts: list[Cut] = []
     surveyed = []
     with task.store.begin() as db:
@@ -65,16 +65,9 @@ def survey(task: Task, payload: Siblings) -> None:
         for done, ids in enumerate(descriptors):
             task.progress(done / len(descriptors))
             for headings, group in _same_candidates(task, db, [by_id[n] for n in ids], occurring):
-                relabelled = {pool.id for pool in group if rules.is_relabelled(pool.target.label)}
-                count, pmids = _to_label(task, db, group, headings, occurring, bool(relabelled))
-                sample = None
-                if relabelled and task.facts.get(Vectors) and not group[0].since:
-                    selected = task.select(group[0].target.scope, headings)
-                    sample = pmids.tolist() if count <= SAMPLE_SIZE else articles.sample(db, selected, SAMPLE_SIZE)
-                for pool in group:
-                    surveyed.append(
-                        pools.Surveyed(pool.id, count, sorted(headings), sample if pool.id in relabelled else None)
-                    )
+                count, pmids = _to_label(task, db, group, headings, occurring)
+                sample = _sample(task, db, group[0]) if has_screen(task) and count and not group[0].since else None
+                surveyed += [pools.Surveyed(pool.id, count, sorted(headings), sample) for pool in group]
                 cuts += _cut([pool.id for pool in group], pmids, count, capacity)
     packs = pack(((cut, len(cut.pools) * len(cut.pmids)) for cut in cuts), capacity)
     with task.finish() as db:
@@ -97,19 +90,31 @@ def _same_candidates(
 
 
 def _to_label(
-    task: Task, db: Connection, group: list[Pool], headings: frozenset[str], occurring: Container[str], read: bool
+    task: Task, db: Connection, group: list[Pool], headings: frozenset[str], occurring: Container[str]
 ) -> tuple[int, Numbers]:
     """The number of candidates, and those of them that could get a label."""
     first = group[0]
     selected = task.select(first.target.scope, headings, first.since)
+    adds = any(may_add_to(task, pool.target.label) for pool in group)
+    adds_to_all = adds and not has_screen(task)  # a screen adds only to the host's own articles
     if first.purpose == "publish" and (new := arrivals(task, db, first.since)) is not None:
         pmids = np.unique(np.concatenate([NOTHING, *(new[ui] for ui in headings if ui in new)]))
-    elif first.purpose == "publish" and not first.since and not read and task.request.bases == ["co"]:
+    elif first.purpose == "publish" and not first.since and not adds_to_all and task.request.bases == ["co"]:
         uis = [ui for pool in group if (ui := pool.target.label.ui) in occurring]
-        return count_candidates(task, db, headings), occurrences.pmids(db, selected, uis) if uis else NOTHING
+        hits = occurrences.pmids(db, selected, uis) if uis else NOTHING
+        of_host = articles.pmids(db, _of_host(task, first)) if adds else NOTHING
+        return count_candidates(task, db, headings), np.union1d(hits, of_host)
     else:
         pmids = articles.pmids(db, selected)
     return len(pmids), pmids
+
+
+def _of_host(task: Task, pool: Pool) -> articles.Selected:
+    return task.select(pool.target.scope, own_headings(pool.target.label))
+
+
+def _sample(task: Task, db: Connection, pool: Pool) -> list[int]:
+    return articles.sample(db, _of_host(task, pool), SAMPLE_SIZE)
 
 
 def _cut(pool_ids: list[int], pmids: Numbers, candidates: int, capacity: int) -> Iterator[Cut]:
@@ -126,4 +131,4 @@ def _item(task: Task, number: int, cuts: list[Cut]) -> Work:
 
 
 SURVEY = Stage("survey", "Find candidates", "cpu", Siblings, survey)
-STEP = Step(plan, (SURVEY, LABEL), needs=(Mesh, Matching, Relabeler, Vectors, Dbm))
+STEP = Step(plan, (SURVEY, LABEL), needs=(Mesh, Matching, Relabeler, Dbm))

@@ -3,8 +3,8 @@
 from pnrelabel.db.computed import trained
 from pnrelabel.db.corpus import files
 from pnrelabel.db.sql import Connection
+from pnrelabel.models.card import SIGNALS_VERSION
 from pnrelabel.models.errors import NotFoundError, PnrelabelError
-from pnrelabel.models.screen import signals
 from pnrelabel.workers.facts import Relabeler, Trained
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
@@ -18,10 +18,12 @@ def plan(task: Task, db: Connection) -> None:
     own = task.facts.get(Trained)
     if name := own.model if own else task.request.model:
         card = trained.model(db, name).card
-        if card.signals not in (None, signals.VERSION):
+        if card.signals not in (None, SIGNALS_VERSION):
             raise PnrelabelError(f"the model {name} was made by another version of pnrelabel; train it again")
-        threshold = card.threshold(task.recipe.decision)
-        task.facts.give(Relabeler(model=name, threshold=threshold, embedding=card.recipe.screen.embedding))
+        threshold, runs_encoder = card.threshold(task.recipe.decision), card.runs_encoder(task.recipe.screen)
+        task.facts.give(
+            Relabeler(model=name, threshold=threshold, has_screen=bool(card.signals), runs_encoder=runs_encoder)
+        )
 
 
 STEP = Step(plan, may_use=(Trained,), gives=(Relabeler,))

@@ -1,21 +1,26 @@
-"""Make a model of the best seed: fit its probabilities, choose its thresholds, and write its card."""
+"""Make a model of the screen and the best seed: join them, choose the thresholds, and write the card."""
 
 import shutil
 from dataclasses import dataclass
-from typing import get_args
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
+
+import numpy as np
 
 from pnrelabel.db.computed import datasets, folders, trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.models.card import Card
+from pnrelabel.models.card import SIGNALS_VERSION, Card
+from pnrelabel.models.dataset.pairs import LabelPairs
 from pnrelabel.models.dataset.summary import Role
-from pnrelabel.models.recipe import Decision
-from pnrelabel.models.screen import signals
-from pnrelabel.models.screen.decision import Decider
+from pnrelabel.models.recipe import Decision, Recipe
+from pnrelabel.models.screen.decision import Joiner, Reals, in_doubt, logit
 from pnrelabel.workers.facts import Dataset, Trained
-from pnrelabel.workers.shared.learning import load_learner, load_pairs, model_fingerprint, model_name, seeds_of
+from pnrelabel.workers.shared import learning
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.task import Task
+
+ROUNDING_PAIRS = 256
 
 
 @dataclass(frozen=True)
@@ -25,49 +30,112 @@ class NewModel:
     seeds: list[str]  # their fingerprints
 
 
+class Joined(NamedTuple):
+    probabilities: Reals  # of the pairs that were read
+    int8_error: float | None
+
+
 def plan(task: Task, db: Connection) -> list[Work]:
-    model = NewModel(model_name(task), model_fingerprint(task), [seed.fingerprint for seed in seeds_of(task)])
+    seeds = [seed.fingerprint for seed in learning.seeds_of(task)]
+    model = NewModel(learning.model_name(task), learning.model_fingerprint(task), seeds)
     return [] if trained.with_fingerprint(db, model.fingerprint) else [CALIBRATE.item("model", model)]
 
 
 def calibrate(task: Task, model: NewModel) -> None:
-    from pnrelabel.models.encoder.device import pick_device
-    from pnrelabel.models.encoder.scorer import Scorer
-
-    dataset = task.facts[Dataset]
-    with task.store.begin() as db:
-        seeds = [seed for key in model.seeds if (seed := trained.seed(db, key))]
-        labels = {role: sorted(str(x.gold) for x in datasets.labels(db, dataset.id, role)) for role in get_args(Role)}
+    seeds = task.store.transact(lambda db: [seed for key in model.seeds if (seed := trained.seed(db, key))])
     if len(seeds) < len(model.seeds):  # another run has made this model from them
         with task.finish():
             return
     seeds.sort(key=lambda seed: -seed.summary["validation"]["f1"])
-    weights = task.store.folder(seeds[0].folder)
-    learner = load_learner(task, seeds[0].folder)
-    held_out = load_pairs(task, "calibration")
-    decider, thresholds = learner.calibrate(held_out, Decider.load(weights), task.progress)
-    on_cpu = Scorer(weights, pick_device("cpu"), task.recipe.train.max_tokens)
-    if task.recipe.train.test_share:
-        seeds[0].summary["test"] = learner.test(load_pairs(task, "training"), decider)
-    card = Card(
-        fingerprint=model.fingerprint,
-        recipe=task.recipe.model_copy(update={"decision": Decision(average=task.recipe.decision.average)}),
-        signals=signals.VERSION if decider.screen else None,
-        thresholds=thresholds,
-        int8_error=learner.rounding_error(held_out, decider, on_cpu) if on_cpu.precision == "int8" else None,
+    with task.store.scratch() as folder:
+        card = _assemble(task, model.fingerprint, seeds, folder)
+        card.save(folder)
+        with task.finish() as db:
+            if not trained.with_fingerprint(db, card.fingerprint):
+                trained.save_model(db, trained.Model(model.name, folders.put(db, folder), card))
+            for key in model.seeds:
+                trained.delete_seed(db, key)
+    if seeds:
+        shutil.rmtree(task.store.settings.home / "models" / seeds[0].folder, ignore_errors=True)
+
+
+def _assemble(task: Task, fingerprint: str, seeds: list[trained.Seed], folder: Path) -> Card:
+    """Put the model's weights in the folder, and return its card."""
+    from pnrelabel.models.quality.calibration import HeldOut
+
+    recipe, dataset = _recipe(task, seeds), task.facts[Dataset]
+    with task.store.begin() as db:
+        labels = {role: sorted(str(x.gold) for x in datasets.labels(db, dataset.id, role)) for role in get_args(Role)}
+    if recipe.screen.enabled:
+        labels["vectors"] = _copy_screen(task, folder)
+    screened = list(learning.screened_pairs(task, "calibration"))
+    held_out = HeldOut.of([pairs for pairs, _ in screened], recipe.dataset)
+    chances, gain, int8_error = np.concatenate([each for _, each in screened], dtype=np.float64), None, None
+    if seeds:
+        read, joined = in_doubt(chances, recipe.screen.cut), chances.copy()
+        asked = [pairs.take(in_doubt(each, recipe.screen.cut)) for pairs, each in screened]
+        joined[read], int8_error = _join_encoder(task, recipe, seeds[0], asked, logit(chances[read]), folder)
+        gain = held_out.gain(chances, joined, read) if recipe.screen.enabled else None
+        if not gain or gain.is_worth_it or recipe.screen.encoder == "always":
+            chances = joined
+    return Card(
+        fingerprint=fingerprint,
+        recipe=recipe,
+        signals=SIGNALS_VERSION if recipe.screen.enabled else None,
+        thresholds=held_out.thresholds(chances, recipe.train.threshold_tolerance),
+        curve=held_out.curve(chances),
+        encoder_gain=gain,
+        int8_error=int8_error,
         labels=labels,
         dataset=dataset.summary,
         seeds=[seed.summary for seed in seeds],
     )
-    with task.store.scratch() as folder, task.finish() as db:
-        shutil.copytree(weights, folder, dirs_exist_ok=True)
-        decider.save(folder)
-        card.save(folder)
-        if not trained.with_fingerprint(db, card.fingerprint):
-            trained.save_model(db, trained.Model(model.name, folders.put(db, folder), card))
-        for key in model.seeds:
-            trained.delete_seed(db, key)
-    shutil.rmtree(weights, ignore_errors=True)
+
+
+def _recipe(task: Task, seeds: list[trained.Seed]) -> Recipe:
+    """With the budget that the chosen seed had on its device."""
+    budget = {"minutes": seeds[0].summary["minutes"], "max_tokens": seeds[0].summary["max_tokens"]} if seeds else {}
+    decision = Decision(average=task.recipe.decision.average)
+    return task.recipe.model_copy(update={"train": task.recipe.train.model_copy(update=budget), "decision": decision})
+
+
+def _copy_screen(task: Task, folder: Path) -> list[str]:
+    """Returns the descriptors that its vectors have learnt from."""
+    from pnrelabel.models.screen.screen import FIRST_FILE, SECOND_FILE
+    from pnrelabel.models.vectors.table import FILE, Vectors
+
+    shutil.copy(learning.screen_folder(task, "vectors") / FILE, folder)
+    shutil.copy(learning.screen_folder(task, "first_pass") / FIRST_FILE, folder)
+    shutil.copy(learning.screen_folder(task, "second_pass") / SECOND_FILE, folder)
+    return sorted(Vectors.load(folder).heading_counts)
+
+
+def _join_encoder(
+    task: Task, recipe: Recipe, seed: trained.Seed, asked: list[LabelPairs], screened: Reals, folder: Path
+) -> Joined:
+    """Have the encoder read the pairs, whose logits from the screen are given, and put it in the folder."""
+    from pnrelabel.models.encoder.device import pick_device
+    from pnrelabel.models.encoder.scorer import Pairs, Scorer
+
+    shutil.copytree(task.store.folder(seed.folder), folder, dirs_exist_ok=True)
+    learner = learning.load_learner(task, seed.folder, recipe)
+    if recipe.train.test_share:
+        seed.summary["test"] = learner.test(learning.pairs_in_doubt(task, "training"))
+    examples, joiner = learner.examples(asked), Joiner()
+    read = learner.encoder.logits(examples.texts, progress=task.progress)[:, 0]
+    if recipe.screen.enabled:
+        weights = np.repeat([pairs.weight(recipe.dataset) for pairs in asked], [len(pairs.gold) for pairs in asked])
+        joiner = Joiner.fit(read, screened, examples.targets.numpy()[:, 0], weights)
+        joiner.save(folder)
+    chances, on_cpu = (
+        joiner.probabilities(read, screened),
+        Scorer(folder, pick_device("cpu"), recipe.train.tuning.max_tokens),
+    )
+    if on_cpu.precision != "int8" or not len(read):
+        return Joined(chances, None)
+    some = slice(None, None, -(-len(read) // ROUNDING_PAIRS))
+    rounded = joiner.probabilities(on_cpu.logits(cast(Pairs, examples.texts[some])), screened[some])
+    return Joined(chances, float(np.abs(rounded - chances[some]).mean()))
 
 
 CALIBRATE = Stage("calibrate", "Calibrate", "gpu", NewModel, calibrate)

@@ -4,20 +4,20 @@ from pnrelabel.db.computed import datasets, occurrences
 from pnrelabel.db.corpus import articles
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import dataset_scope
+from pnrelabel.models.card import SIGNALS_VERSION
 from pnrelabel.models.dataset.selection import choose_labels
 from pnrelabel.models.errors import PnrelabelError
-from pnrelabel.models.screen import signals
 from pnrelabel.workers.facts import Dataset, Matching, Mesh, Trained
 from pnrelabel.workers.request import fingerprint
-from pnrelabel.workers.shared.entries import resolve
+from pnrelabel.workers.shared.learning import excluded_descriptors
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 
 
 def plan(task: Task, db: Connection) -> None:
     matching, recipe = task.facts[Matching], task.recipe
-    excluded = sorted({d.ui for d in resolve(task.request.excluded, lambda text: task.lookup.descriptor(text))})
-    screen = recipe.screen.embedding and (recipe.screen.embedding, signals.VERSION)
+    excluded = excluded_descriptors(task)
+    screen = recipe.screen.enabled and (recipe.screen.model_dump(exclude={"cut", "encoder"}), SIGNALS_VERSION)
     key = fingerprint(matching.corpus, matching.signature, recipe.candidates, recipe.dataset, screen, excluded)
     dataset = datasets.find(db, key) or _create(task, db, key, excluded)
     task.facts.give(Dataset(id=dataset.id, summary={**dataset.summary, "fingerprint": key}))

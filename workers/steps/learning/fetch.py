@@ -3,27 +3,29 @@
 from pnrelabel.db.computed import trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
+from pnrelabel.models.recipe import Recipe
+from pnrelabel.workers.facts import Trained
 from pnrelabel.workers.step import Nothing, Stage, Step
 from pnrelabel.workers.task import Task
 
 
 def plan(task: Task, db: Connection) -> list[Work]:
-    wanted, *worked = (
-        (recipe.train.backbone, recipe.screen.embedding)
-        for recipe in (task.recipe, *(model.card.recipe for model in trained.models(db)))
-    )
-    return [] if wanted in worked else [FETCH.item("models", Nothing())]
+    worked = {source for model in trained.models(db) for source in _pretrained(model.card.recipe)}
+    return [] if worked.issuperset(_pretrained(task.recipe)) else [FETCH.item("models", Nothing())]
+
+
+def _pretrained(recipe: Recipe) -> list[str]:
+    return [recipe.train.backbone] * recipe.trains_encoder + [recipe.screen.embedder] * recipe.screen.enabled
 
 
 def fetch(task: Task, _: Nothing) -> None:
-    from pnrelabel.workers.shared.neural import load_embedder, load_encoder
+    from pnrelabel.workers.shared.neural import load_encoder
 
-    load_encoder(task, task.recipe.train.backbone, task.recipe.train)
-    if embedding := task.recipe.screen.embedding:
-        load_embedder(task.store, embedding)
+    for source in _pretrained(task.recipe):
+        load_encoder(task, source, task.recipe.train.settled(on_gpu=False).tuning)
     with task.finish():
         pass
 
 
 FETCH = Stage("fetch", "Fetch models", "gpu", Nothing, fetch)
-STEP = Step(plan, (FETCH,))
+STEP = Step(plan, (FETCH,), unless=Trained)

@@ -17,4 +17,4 @@ def plan(task: Task, db: Connection) -> None:
             task.facts.give(earlier[Trained])
 
 
-STEP = Step(plan, needs=(Matching,), gives=(Trained,))
+STEP = Step(plan, needs=(Matching,), gives=(Trained,), unless=Trained)

@@ -1,11 +1,11 @@
-"""Train each seed of the relabeler, unless the store has a model from the same data and settings."""
+"""Train each seed of the encoder, unless the store has a model from the same data and settings."""
 
 from pnrelabel.db.computed import trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.workers.facts import Dataset, Trained
 from pnrelabel.workers.shared.checkpoints import Seed, seed_training
-from pnrelabel.workers.shared.learning import load_learner, load_pairs, model_fingerprint, model_name, seeds_of
+from pnrelabel.workers.shared.learning import load_learner, model_fingerprint, model_name, pairs_in_doubt, seeds_of
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.task import Task
 
@@ -18,11 +18,13 @@ def plan(task: Task, db: Connection) -> list[Work]:
 
 
 def train(task: Task, seed: Seed) -> None:
-    learner = load_learner(task, task.recipe.train.backbone, seed.seed)
+    from pnrelabel.models.encoder.device import pick_device
+
+    training = task.recipe.train.settled(on_gpu=pick_device(task.store.settings.device).type != "cpu")
+    learner = load_learner(task, training.backbone, task.recipe.model_copy(update={"train": training}), seed.seed)
     with seed_training(task, seed) as watcher:
-        decider, summary = learner.train(load_pairs(task, "training"), seed.seed, watcher)
+        summary = learner.train(pairs_in_doubt(task, "training"), seed.seed, watcher)
         learner.encoder.save(watcher.weights)
-        decider.save(watcher.weights)
         watcher.finish(summary)
 
 

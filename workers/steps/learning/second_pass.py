@@ -1,0 +1,29 @@
+"""Fit the trees of the second pass, which completes the screen."""
+
+from pnrelabel.db.computed import datasets
+from pnrelabel.db.sql import Connection
+from pnrelabel.db.work.ledger import Work
+from pnrelabel.workers.facts import Dataset, Trained
+from pnrelabel.workers.shared.learning import lacks_screen_part
+from pnrelabel.workers.step import Nothing, Stage, Step
+from pnrelabel.workers.task import Task
+
+
+def plan(task: Task, db: Connection) -> list[Work]:
+    return [SECOND_PASS.item("trees", Nothing())] if lacks_screen_part(task, db, "second_pass") else []
+
+
+def fit(task: Task, _: Nothing) -> None:
+    from pnrelabel.models.screen.fitting import Table
+    from pnrelabel.models.screen.screen import SECOND_FILE
+
+    dataset_id, selection = task.facts[Dataset].id, task.recipe.dataset
+    table = task.store.transact(lambda db: Table.of(datasets.pairs(db, dataset_id, "training"), selection))
+    with task.store.scratch() as folder:
+        table.fit(selection.seed).save(folder / SECOND_FILE)
+        with task.finish() as db:
+            datasets.save_part(db, dataset_id, "second_pass", folder)
+
+
+SECOND_PASS = Stage("second_pass", "Second trees", "cpu", Nothing, fit)
+STEP = Step(plan, (SECOND_PASS,), needs=(Dataset,), unless=Trained)
