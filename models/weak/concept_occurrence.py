@@ -1,180 +1,148 @@
-"""Concept occurrence (CO): find the concepts whose terms a text uses."""
+"""Concept occurrence (CO): find the concepts whose terms a text uses. docs/matching.md has the rules."""
 
-import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Set
-from itertools import accumulate
+from itertools import chain, pairwise
+from operator import itemgetter
 
-from ahocorasick_rs import AhoCorasick, Implementation
+from pnrelabel.models.mesh.vocabulary import Concept
+from pnrelabel.models.text.words import Memo
+from pnrelabel.models.weak.matching import abbreviations, context, gaps, wording
+from pnrelabel.models.weak.matching.coding import BREAK, Passage, Span
+from pnrelabel.models.weak.matching.coordination import AND, coordinated
+from pnrelabel.models.weak.matching.interrupted import interrupted
+from pnrelabel.models.weak.matching.lexicon import Lexicon
+from pnrelabel.models.weak.matching.reading import Reading
 
-from pnrelabel.models.mesh.vocabulary import Concept, Term
-from pnrelabel.models.text.words import Memo, chunk_memo, normal, spellings, words
-
-VERSION = 2  # raise it when the same text and terms can give other matches
-
-Span = tuple[int, int]
-BREAK = " \n\n "  # between pieces of text that no term may cross
-
-# Each word of the vocabulary is coded as one character, so the automaton sees whole words and stays small.
-FIRST_CODE = 0xE000  # past the surrogates
-UNKNOWN = " "
-
-ASIDE = re.compile(r"\s\([^()]*\)$|\s\([A-Z][A-Z0-9-]+\)(?=\s)")
-# The full stop of "E. coli" or "subsp. lactis" is followed by lower case, and passes.
-SENTENCE_END = re.compile(r"[!?;:][\"')\]]*\s|\.[\"')\]]*\s+(?![a-z])|\w{6}\.\s|\n\s*\n")
-COMMA = re.compile(r",\s")
-NEGATED = re.compile(r"\b[Nn]on[ \u2010\u2011-]$")
-LONGEST_ACRONYM = 5
-
-
-# One way to write a concept: its UI, a text and a tag. The garbage collector would keep visiting a NamedTuple.
-Form = tuple[str, str, str | None]
+VERSION = 3  # raise it when the same text and terms can give other matches
+NEARBY_PHRASES = 8  # among which a longer term is looked for, so that a long text takes linear time
 
 
 class Matcher:
-    def __init__(self, concepts: Iterable[Concept], groups: Callable[[str], Iterable[str]] = lambda ui: (ui,)) -> None:
-        """`groups` gives the names by which `find` can be asked for a concept."""
-        codes: dict[str, str] = {}
-        coded = _coder(lambda word: codes.setdefault(normal(word), chr(FIRST_CODE + len(codes))))
-        self._written: dict[str, tuple[Form, ...]] = {}
-        self._derived: dict[str, tuple[Form, ...]] = {}
-        for concept in concepts:
-            for text, tag, as_written in _forms(concept):
-                if key := "".join(map(coded, text.split())):
-                    forms = self._written if as_written else self._derived
-                    forms[key] = (*forms.get(key, ()), (concept.ui, text, tag))
-        self._keys = list(self._written | self._derived)
-        self._automaton = AhoCorasick(self._keys, store_patterns=False, implementation=Implementation.ContiguousNFA)
-        self._coded = _coder(lambda word: codes.get(normal(word), UNKNOWN))
-        self._groups = groups
-        # Most terms are never met, so all else about them waits until they are.
-        self._concepts = Memo[int, tuple[str, ...]](lambda pattern: tuple({form[0] for form in self._forms(pattern)}))
-        self._pattern_groups = Memo(self._groups_of)
-        self._named = Memo(self._concepts_named, 200_000)
+    def __init__(
+        self,
+        concepts: Iterable[Concept],
+        groups: Callable[[str], Iterable[str]] = lambda ui: (ui,),
+        kin: Callable[[str], Iterable[Concept]] | None = None,
+    ) -> None:
+        """`groups` gives the names by which `find` can be asked for a concept.
+
+        `kin` gives the concepts whose terms tell what a concept's acronyms stand for. By default only its own do.
+        """
+        by_ui = {concept.ui: concept for concept in concepts}
+        self.groups = groups
+        self.lexicon = lexicon = Lexicon(by_ui.values(), groups)
+        self.named = Memo[tuple[int, str, bool], wording.Naming](
+            lambda use: wording.naming(lexicon.forms(use[0]), *use[1:]), 200_000
+        )
+        relatives = kin or (lambda ui: [by_ui[ui]])
+        self.stands_for = Memo[tuple[str, str], bool](
+            lambda pair: abbreviations.resembles(pair[0], relatives(pair[1])), 100_000
+        )
+        names = (lexicon.coder.add_term(c.name) for c in by_ui.values() if c.preferred and " and " in c.name)
+        self.set_phrases = {pair for name in names for pair in _joined_by_and(name)}
 
     def find(self, text: str, among: Set[str] | None = None) -> dict[str, Span]:
-        """Concept UI -> its first span in `text`. `among` only keeps some groups, but saves most of the work."""
-        chunks = text.split(" ")
-        coded = list(map(self._coded, chunks))
-        wanted = hits = self._automaton.find_matches_as_indexes("".join(coded), overlapping=True)
-        if among is not None:
-            outside, groups = among.isdisjoint, self._pattern_groups
-            wanted = [hit for hit in hits if not outside(groups[hit[0]])]
-        if not wanted:
-            return {}
-        places = _Places(chunks, coded)
-        phrases = [hit for hit in hits if hit[2] - hit[1] > 1]
-        found: dict[str, Span] = {}
-        settled = set()
-        for first, _, last, pattern in sorted([(first, -last, last, pattern) for pattern, first, last in wanted]):
-            if pattern in settled:
+        """Concept UI -> a span in `text`: its first unbroken one, or else its first with gaps.
+
+        `among` only keeps some groups, but saves most of the work.
+        """
+        return _Search(self, text, among).run()
+
+
+class _Search:
+    """The work on one text: first the terms that stand in it unbroken, then those with gaps or abbreviations."""
+
+    def __init__(self, matcher: Matcher, text: str, among: Set[str] | None) -> None:
+        self._matcher, self._lexicon, self._text, self._among = matcher, matcher.lexicon, text, among
+        self._passage = Passage(text, self._lexicon.coder)
+        self._hits = self._lexicon.hits(self._passage.codes)
+        self._phrases = [hit for hit in self._hits if hit[2] - hit[1] > 1]
+        self._phrase_ends = list(map(itemgetter(2), self._phrases))
+        self._defined = abbreviations.definitions(self._passage)
+        self._long_forms = {one.short.removesuffix("s"): one.long for one in self._defined if one.long}
+        self._found: dict[str, Span] = {}
+        self._settled: set[int] = set()  # the patterns that have nothing more to give
+
+    def run(self) -> dict[str, Span]:
+        wanted = self._lexicon.wanted(self._hits, self._among)
+        for pattern, first, last in wanted:
+            if pattern in self._settled or self._is_covered(first, last, last - first):
                 continue
-            for longer, start, end in phrases:
-                covers = start <= first and last <= end and longer != pattern
-                if covers and self._meant(longer, text, places.span(start, end)):
-                    break
-            else:
-                span = places.span(first, last)
-                for ui in self._meant(pattern, text, span):
-                    if among is None or not among.isdisjoint(self._groups(ui)):
-                        found.setdefault(ui, span)
-                if all(map(found.__contains__, self._concepts[pattern])):
-                    settled.add(pattern)
-        return found
+            span = self._passage.span(first, last)
+            self._keep(pattern, self._meant(pattern, span), span)
+        self._find_interrupted(heads=set(map(itemgetter(0), wanted)))
+        return self._found
 
-    def _meant(self, pattern: int, text: str, span: Span) -> tuple[str, ...]:
-        """The concepts that the words at `span` name, now that case and punctuation count."""
-        start, end = span
-        if _joined(text, start) or _joined(text, end) or NEGATED.search(text, start - 4, start):
-            return ()
-        used, around = text[start:end], text[max(start - 20, 0) : end + 20]
-        return () if BREAK in used else self._named[pattern, used, around.isupper() and around != used]
-
-    def _concepts_named(self, use: tuple[int, str, bool]) -> tuple[str, ...]:
-        pattern, used, shouting = use
-        forms = [(ui, text) for ui, text, tag in self._forms(pattern) if _fits(text, tag, used, shouting)]
-        # Where MeSH gives "Nylon" and "Nylons" to different concepts, the letter decides.
-        literal = [(ui, text) for ui, text in forms if text.lower() == used.lower()]
-        return tuple(dict(literal or forms))
-
-    def _groups_of(self, pattern: int) -> tuple[str, ...]:
-        return tuple({group for ui in self._concepts[pattern] for group in self._groups(ui)})
-
-    def _forms(self, pattern: int) -> list[Form]:
-        written, derived = (forms.get(self._keys[pattern], ()) for forms in (self._written, self._derived))
-        # "Nitrate Reductase (NADPH)" must not claim "Nitrate Reductase", which is another concept's own term.
-        owners = {ui for ui, _, _ in written or derived}
-        return [*written, *(form for form in derived if form[0] in owners)]
-
-
-def _coder(code: Callable[[str], str]) -> Callable[[str], str]:
-    """From a chunk of text to one character for each of its words."""
-    remembered = Memo(code).__getitem__
-    return chunk_memo(lambda chunk: "".join(map(remembered, spellings(chunk)))).__getitem__
-
-
-_chunk_spans = Memo[str, tuple[Span, ...]](lambda chunk: tuple([word[1:] for word in words(chunk)]), 200_000)
-
-
-class _Places:
-    """Turns word numbers back into positions, cutting up again only the chunks that are asked for."""
-
-    def __init__(self, chunks: list[str], coded: list[str]) -> None:
-        self._chunks = chunks
-        self._characters = list(accumulate(map(len, chunks), initial=0))
-        self._words = list(accumulate(map(len, coded), initial=0))
-
-    def span(self, first: int, last: int) -> Span:
-        span = self._word(first)
-        return span if last == first + 1 else (span[0], self._word(last - 1)[1])
-
-    def _word(self, number: int) -> Span:
-        chunk = bisect_right(self._words, number) - 1
-        text, offset = self._chunks[chunk], self._characters[chunk] + chunk
-        if text.isascii() and text.isalpha() and self._words[chunk + 1] - self._words[chunk] == 1:
-            return offset, offset + len(text)
-        start, end = _chunk_spans[text][number - self._words[chunk]]
-        return offset + start, offset + end
-
-
-def _forms(concept: Concept) -> Iterator[tuple[str, str | None, bool]]:
-    """Each text with its tag, and whether MeSH writes it so."""
-    for term in concept.terms or (Term(concept.name),):
-        inverted = ", " in term.text
-        # A rotation such as "Cancer, Breast" is for paper indexes: in a text it is two items of a list.
-        if not (inverted and term.permuted):
-            yield term.text, term.tag, True
-        bare = ASIDE.sub("", term.text) if "(" in term.text else term.text
-        if bare != term.text and not (inverted and term.permuted):
-            yield bare, term.tag, False
-        if inverted:
-            yield " ".join(reversed(bare.split(", "))), term.tag, False
-
-
-def _joined(text: str, at: int) -> bool:
-    """Whether `at` lies inside a word, as the end of "CD1" does in "CD1a"."""
-    return 0 < at < len(text) and text[at - 1].isalnum() and text[at].isalnum()
-
-
-def _fits(term: str, tag: str | None, used: str, shouting: bool) -> bool:
-    if used == term:
-        return True
-    if not used.isalpha() and any(mark.search(used) and not mark.search(term) for mark in (SENTENCE_END, COMMA)):
-        return False
-    if tag == "TRD" and used.islower() and not term.islower():
-        return False
-    expected, seen = spellings(term), spellings(used)
-    if len(expected) > 1:
-        # The other words leave little doubt, so "Bcl-2" may stand for "BCL-2". But "cat scan" is not "CAT Scan".
-        return not any(
-            (_is_acronym(ours) or ours == "A") and theirs.islower()
-            for ours, theirs in zip(expected, seen, strict=False)
+    def _find_interrupted(self, heads: set[int]) -> None:
+        lexicon, reading = self._lexicon, Reading(self._passage, self._defined)
+        proposed = chain(
+            gaps.seams(reading),
+            gaps.fillers(reading.codes),
+            gaps.modifiers(reading.codes, heads, lexicon),
+            coordinated(reading.codes, lexicon),
         )
-    ours, theirs = expected[0], seen[0]
-    if _is_acronym(ours) or len(ours) == 1 or tag in ("ABB", "ACR"):
-        return ours.removesuffix("s") == theirs.removesuffix("s")
-    return shouting or not _is_acronym(theirs) or len(theirs) > LONGEST_ACRONYM
+        for pattern, places in interrupted(reading, proposed, lexicon, self._among, self._is_open):
+            first, last = reading.written(places[0], places[-1] + 1)
+            if reading.written(places[0], places[0] + 1)[1] == last or any(map(reading.misreads, places)):
+                continue  # a term within one long form is judged where that is spelt out
+            if self._is_covered(first, last, len(places)) or context.is_negated(self._text, reading.span(places[0])[0]):
+                continue
+            span = self._passage.span(first, last)
+            self._keep(pattern, self._meant(pattern, span, _spelt_out(reading, places)), span)
+
+    def _is_open(self, pattern: int) -> bool:
+        """Whether the pattern can still give a concept."""
+        return pattern not in self._settled and not all(map(self._found.__contains__, self._lexicon.concepts[pattern]))
+
+    def _keep(self, pattern: int, concept_uis: tuple[str, ...], span: Span) -> None:
+        possible = len(self._lexicon.concepts[pattern])
+        if len(concept_uis) == possible:
+            self._settled.add(pattern)
+        for ui in concept_uis:
+            # The pattern is wanted for one of its concepts, so a lone one needs no second look.
+            if possible == 1 or self._among is None or not self._among.isdisjoint(self._matcher.groups(ui)):
+                self._found.setdefault(ui, span)
+
+    def _is_covered(self, first: int, last: int, length: int) -> bool:
+        """Whether these words are inside a term that is meant, and has more than `length` words."""
+        nearest = bisect_left(self._phrase_ends, last)
+        for pattern, start, end in self._phrases[nearest : nearest + NEARBY_PHRASES]:
+            if start > first or end - start <= length or self._is_loose_list(pattern):
+                continue
+            if self._meant(pattern, self._passage.span(start, end)):
+                return True
+        return False
+
+    def _is_loose_list(self, pattern: int) -> bool:
+        """A term such as "Duchenne and Becker dystrophy" also names each item, but "head and neck" is a set phrase."""
+        key = self._lexicon.keys[pattern]
+        return AND in key and self._matcher.set_phrases.isdisjoint(_joined_by_and(key))
+
+    def _meant(self, pattern: int, span: Span, spelt_out: str = "") -> tuple[str, ...]:
+        """The concepts that the words at `span` name. `spelt_out` has them as they are read, if that differs."""
+        text, (start, end) = self._text, span
+        written = text[start:end]
+        if BREAK in written or context.changes_meaning(text, start, end):
+            return ()
+        if not spelt_out and " " in written and context.straddles_bracket(text, start, end):
+            return ()
+        in_capitals = written.isupper() and context.is_in_capitals(text, start, end)
+        concept_uis, must_end_phrase = self._matcher.named[pattern, spelt_out or written, in_capitals]
+        if must_end_phrase and not context.ends_phrase(text, end):
+            return ()
+        if self._long_forms and (long := self._long_forms.get(written.removesuffix("s"))):
+            return tuple(ui for ui in concept_uis if self._matcher.stands_for[long, ui])
+        return concept_uis
 
 
-def _is_acronym(word: str) -> bool:
-    return word[1:] != word[1:].lower() and (len(word) <= LONGEST_ACRONYM or word.isupper())
+def _spelt_out(reading: Reading, places: list[int]) -> str:
+    """The words at these places, with a space for each gap."""
+    pieces = [reading.word(places[0])]
+    for previous, place in pairwise(places):
+        pieces += [reading.before(place) if place == previous + 1 else " ", reading.word(place)]
+    return "".join(pieces)
+
+
+def _joined_by_and(key: str) -> Iterator[str]:
+    return (key[at - 1 : at + 2] for at in range(1, len(key) - 1) if key[at] == AND)

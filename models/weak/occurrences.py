@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pnrelabel.models.article import Article
 from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.models.text.words import Memo
-from pnrelabel.models.weak.concept_occurrence import BREAK, Matcher
+from pnrelabel.models.weak.concept_occurrence import Matcher
+from pnrelabel.models.weak.matching.coding import BREAK
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,18 +23,21 @@ class OccurrenceFinder:
     def __init__(self, vocabulary: Vocabulary, cuis: Mapping[str, Collection[int]]) -> None:
         self._vocabulary = vocabulary
         self._hosts = Memo(self._find_hosts)
-        self._matcher = Matcher(vocabulary.concepts.values(), self._hosts.__getitem__)
+        self._matcher = Matcher(
+            vocabulary.concepts.values(), self._hosts.__getitem__, lambda ui: vocabulary.holders[ui].concepts
+        )
         self._cuis = cuis
         self._concepts: dict[int, list[str]] = defaultdict(list)
         for concept_ui in vocabulary.concepts:
             for cui in cuis.get(concept_ui, ()):
                 self._concepts[cui].append(concept_ui)
-        self._lineage = Memo[str, frozenset[str]](vocabulary.lineage)
+        self._lineage = Memo[str, frozenset[str]](
+            lambda ui: vocabulary.lineage(ui) if ui in vocabulary.descriptors else frozenset()
+        )
 
     def find(self, article: Article, mentions: Iterable[Mentions] = ()) -> dict[str, str]:
         """Concept -> reason, for the concepts that occur in the article and for which it is valid."""
-        known = self._vocabulary.descriptors
-        above = set[str]().union(*[self._lineage[ui] for ui in article.headings if ui in known])
+        above = set[str]().union(*map(self._lineage.__getitem__, article.headings))
         found = self._by_terms(article, above)
         from_semmeddb: dict[str, str] = {}
         for load in mentions:
