@@ -15,6 +15,7 @@ from pnrelabel.models.weak.matching.lexicon import Lexicon
 from pnrelabel.models.weak.matching.reading import Reading
 
 VERSION = 3  # raise it when the same text and terms can give other matches
+LONGEST_MATCH = 400  # characters
 NEARBY_PHRASES = 8  # among which a longer term is looked for, so that a long text takes linear time
 
 
@@ -67,15 +68,14 @@ class _Search:
     def run(self) -> dict[str, Span]:
         wanted = self._lexicon.wanted(self._hits, self._among)
         for pattern, first, last in wanted:
-            if pattern in self._settled or self._is_covered(first, last, last - first):
-                continue
-            span = self._passage.span(first, last)
-            self._keep(pattern, self._meant(pattern, span), span)
+            if pattern not in self._settled and not self._is_covered(first, last, last - first):
+                span = self._passage.span(first, last)
+                self._keep(pattern, self._meant(pattern, span), span)
         self._find_interrupted(heads=set(map(itemgetter(0), wanted)))
         return self._found
 
     def _find_interrupted(self, heads: set[int]) -> None:
-        lexicon, reading = self._lexicon, Reading(self._passage, self._defined)
+        lexicon, reading = self._lexicon, Reading(self._passage, self._defined, self._is_in_a_term)
         proposed = chain(
             gaps.seams(reading),
             gaps.fillers(reading.codes),
@@ -91,17 +91,26 @@ class _Search:
             span = self._passage.span(first, last)
             self._keep(pattern, self._meant(pattern, span, _spelt_out(reading, places)), span)
 
+    def _is_in_a_term(self, codes: str) -> bool:
+        """Whether a long form can be part of a wanted term, going by its last two words."""
+        if len(codes) < 2:
+            return bool(codes)
+        left, right = codes[-2], codes[-1]
+        return left in self._lexicon.preceding.get(right, ()) and bool(
+            self._lexicon.with_neighbours(left, right, self._among)
+        )
+
     def _is_open(self, pattern: int) -> bool:
         """Whether the pattern can still give a concept."""
         return pattern not in self._settled and not all(map(self._found.__contains__, self._lexicon.concepts[pattern]))
 
-    def _keep(self, pattern: int, concept_uis: tuple[str, ...], span: Span) -> None:
-        possible = len(self._lexicon.concepts[pattern])
-        if len(concept_uis) == possible:
+    def _keep(self, pattern: int, naming: wording.Naming, span: Span) -> None:
+        if naming.is_sole:  # and so the concept for which the pattern is wanted
+            self._found.setdefault(naming.concepts[0], span)
             self._settled.add(pattern)
-        for ui in concept_uis:
-            # The pattern is wanted for one of its concepts, so a lone one needs no second look.
-            if possible == 1 or self._among is None or not self._among.isdisjoint(self._matcher.groups(ui)):
+            return
+        for ui in naming.concepts:
+            if self._among is None or not self._among.isdisjoint(self._matcher.groups(ui)):
                 self._found.setdefault(ui, span)
 
     def _is_covered(self, first: int, last: int, length: int) -> bool:
@@ -110,7 +119,7 @@ class _Search:
         for pattern, start, end in self._phrases[nearest : nearest + NEARBY_PHRASES]:
             if start > first or end - start <= length or self._is_loose_list(pattern):
                 continue
-            if self._meant(pattern, self._passage.span(start, end)):
+            if self._meant(pattern, self._passage.span(start, end)).concepts:
                 return True
         return False
 
@@ -119,21 +128,21 @@ class _Search:
         key = self._lexicon.keys[pattern]
         return AND in key and self._matcher.set_phrases.isdisjoint(_joined_by_and(key))
 
-    def _meant(self, pattern: int, span: Span, spelt_out: str = "") -> tuple[str, ...]:
-        """The concepts that the words at `span` name. `spelt_out` has them as they are read, if that differs."""
+    def _meant(self, pattern: int, span: Span, spelt_out: str = "") -> wording.Naming:
+        """What the words at `span` name. `spelt_out` has them as they are read, if that differs."""
         text, (start, end) = self._text, span
         written = text[start:end]
-        if BREAK in written or context.changes_meaning(text, start, end):
-            return ()
+        if end - start > LONGEST_MATCH or BREAK in written or context.changes_meaning(text, start, end):
+            return wording.NOTHING
         if not spelt_out and " " in written and context.straddles_bracket(text, start, end):
-            return ()
+            return wording.NOTHING
         in_capitals = written.isupper() and context.is_in_capitals(text, start, end)
-        concept_uis, must_end_phrase = self._matcher.named[pattern, spelt_out or written, in_capitals]
-        if must_end_phrase and not context.ends_phrase(text, end):
-            return ()
+        naming = self._matcher.named[pattern, spelt_out or written, in_capitals]
+        if naming.must_end_phrase and not context.ends_phrase(text, end):
+            return wording.NOTHING
         if self._long_forms and (long := self._long_forms.get(written.removesuffix("s"))):
-            return tuple(ui for ui in concept_uis if self._matcher.stands_for[long, ui])
-        return concept_uis
+            return wording.Naming(tuple(ui for ui in naming.concepts if self._matcher.stands_for[long, ui]))
+        return naming
 
 
 def _spelt_out(reading: Reading, places: list[int]) -> str:

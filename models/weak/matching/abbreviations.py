@@ -17,6 +17,7 @@ SHORT = r"(?=[^\s)\]]{1,10}[A-Z]|[A-Z][a-z]?[\d);,])[^\W_][\w/+-]{1,10}"  # "ZD"
 SHORT_FORM = re.compile(SHORT)
 # What follows a semicolon or a comma is a remark: "(ZD; n = 12)".
 BRACKET = re.compile(rf"\((?<= \()(?:(?P<short>{SHORT})(?:[;,] [^()]{{1,40}})?|(?P<long>[^\W\d][\w' -]{{5,80}}))\)")
+LONGEST_LONG_FORM = 200  # characters
 CLAUSE_END = re.compile(r"\w\w[.,;:] |\n")
 
 PIECE = 4  # letters that two names must share, for a part of a word to count as the same
@@ -86,7 +87,8 @@ def _long_form_chunks(short: str, chunks: list[str], end: int) -> int:
         long = window[at:]
         first = long.partition(" ")[0]
         if first not in FUNCTION_WORDS or first == "non":
-            return 0 if len(long) <= len(short) + 1 or CLAUSE_END.search(long) else long.count(" ") + 1
+            fits = len(short) + 1 < len(long) <= LONGEST_LONG_FORM and not CLAUSE_END.search(long)
+            return long.count(" ") + 1 if fits else 0
     return 0
 
 

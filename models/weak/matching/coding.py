@@ -1,5 +1,6 @@
 """Write each word as one character, its code. A term is then a short string, and searching for it sees whole words."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
@@ -21,6 +22,7 @@ FIRST_CODE = 0xE000  # past the surrogates
 FIXED_CODES = {key: chr(FIRST_CODE + number) for number, key in enumerate(FIXED_KEYS)}
 # Words that no term has share these codes by hash, which is enough to look for the uses of an abbreviation.
 SPARE_CODES = range(0x1000, 0xD000)
+FIGURES, NUMBER = re.compile(r"[^A-Za-z\x80-\U0010ffff]*"), re.compile(r"[0-9]+")
 
 
 def fixed_codes(words: Iterable[str]) -> str:
@@ -32,9 +34,10 @@ class Coder:
 
     def __init__(self) -> None:
         self._codes = dict(FIXED_CODES)
-        learn, code = Memo(self._learn).__getitem__, Memo(self._code).__getitem__
+        learn = Memo(self._learn).__getitem__
         self._term_chunks = chunk_memo(lambda chunk: "".join(map(learn, token_words(chunk))))
-        self.chunk_codes = chunk_memo(lambda chunk: "".join(map(code, token_words(chunk, self._knows))))
+        self.chunk_codes = Memo(self._code_chunk)
+        self._word_code = Memo(self._code).__getitem__
         self.chunk_tokens = Memo[str, tuple[Token, ...]](lambda chunk: tuple(tokens(chunk, self._knows)), 200_000)
 
     def add_term(self, term: str) -> str:
@@ -45,6 +48,14 @@ class Coder:
 
     def _knows(self, word: str) -> bool:
         return word_key(word) in self._codes
+
+    def _code_chunk(self, chunk: str) -> str:
+        """Most chunks that are new are a known one with other punctuation, or figures such as "0.05-0.12"."""
+        if (bare := chunk.strip("()[],.;:")) != chunk:
+            return self.chunk_codes[bare]
+        if FIGURES.fullmatch(chunk):
+            return "".join(map(self._word_code, NUMBER.findall(chunk)))
+        return "".join(map(self._word_code, token_words(chunk, self._knows)))
 
     def _code(self, word: str) -> str:
         key = word_key(word)
@@ -60,8 +71,8 @@ class Passage:
         self.chunks = text.split(" ")
         self._coded = list(map(coder.chunk_codes.__getitem__, self.chunks))
         self.codes = "".join(self._coded)
-        self._letters_before = list(accumulate(map(len, self.chunks), initial=0))  # for each chunk, without spaces
-        self._words_before = list(accumulate(map(len, self._coded), initial=0))
+        self._letters_before = [0, *accumulate(map(len, self.chunks))]  # for each chunk, without spaces
+        self._words_before = [0, *accumulate(map(len, self._coded))]
         self._cut: dict[int, tuple[Token, ...]] = {}
 
     def span(self, first: int, last: int) -> Span:

@@ -32,8 +32,8 @@ BRACKET_OPENS, BRACKET_CLOSES = re.compile(r"\s[(\[][^)\]]*$"), re.compile(r"[^(
 def changes_meaning(text: str, start: int, end: int) -> bool:
     """Whether the words from `start` to `end` are part of something else."""
     before, after = text[start - 1 : start], text[end : end + 1]
-    if before == " " and after in " ,." and text[start - 2] not in "nN" and not text[end - 1].isdigit():
-        return False  # the usual case, in which nothing below can apply
+    if before in " (" and after in " ,.):;" and text[start - 4 : start - 1].lower() != "non":
+        return text[end - 1].isdigit() and _ends_in_a_quantity(text, start, end)  # the usual case, and a quick one
     if (before.isalnum() and text[start].isalnum()) or (after.isalnum() and text[end - 1].isalnum()):
         return True  # "CD1" in "CD1a"
     if is_negated(text, start) or OTHER_BY_SUFFIX.match(text, end):

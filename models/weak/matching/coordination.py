@@ -17,16 +17,15 @@ CONJUNCTIONS = fixed_codes(["and", "or", "versus", "vs"])
 AND = CONJUNCTIONS[0]
 NON, TO = fixed_codes(["non", "to"])
 STOPS = FUNCTION.replace(NON, "")  # no item has these
-OF_OR_OF_THE = (OF, OF + THE)
 STOP_SET = frozenset(STOPS)
 LONGEST_ITEM = 2  # words
 LONGEST_LIST = 6  # words before the conjunction
 
 # Patterns for codes.
 ITEM_WORD = f"[^{STOPS}]"
-CONJUNCTION = re.compile(
-    f"[{CONJUNCTIONS}](?<={ITEM_WORD}.)[{CONJUNCTIONS}]?(?={THE}?({ITEM_WORD}{{1,{LONGEST_ITEM + 1}}}))"
-)
+CONJUNCTION = f"[{CONJUNCTIONS}](?<={ITEM_WORD}.)[{CONJUNCTIONS}]?"  # after an item; "and/or" is two words
+LAST_ITEM = re.compile(f"{CONJUNCTION}(?=({ITEM_WORD}{{2,{LONGEST_ITEM + 1}}}))")  # with the first shared word
+LIST_AFTER_OF = re.compile(f"{OF}{THE}?+({ITEM_WORD}{{1,{LONGEST_LIST}}}+){CONJUNCTION}{THE}?")
 DESIGNATOR_LIST = re.compile(
     f"[{DESIGNATORS}](?<=[^{STOPS}{DESIGNATORS}].)(?:[{CONJUNCTIONS}{TO}]{{0,2}}+{TYPE}?+[{DESIGNATORS}]){{1,12}}+"
 )
@@ -40,26 +39,28 @@ PLURAL = re.compile(r"[a-z]{2}[^sui]s$")
 
 
 def coordinated(codes: str, lexicon: Lexicon) -> Iterator[Gap]:
-    return chain(_lists_of_words(codes, lexicon), _lists_of_designators(codes, lexicon))
+    return chain(_lists_of_words(codes, lexicon), _lists_after_of(codes), _lists_of_designators(codes, lexicon))
 
 
 def _lists_of_words(codes: str, lexicon: Lexicon) -> Iterator[Gap]:
     preceding = lexicon.preceding
-    for found in CONJUNCTION.finditer(codes):
-        conjunction, (last_item, end) = found.start(), found.span(1)
-        first = conjunction - 1
-        while first > 0 and codes[first - 1] not in STOP_SET and conjunction - first < LONGEST_LIST:
-            first -= 1
-        items = codes[first:conjunction]
-        for shared in range(last_item + 1, end):
-            before = preceding.get(codes[shared], ())
+    for found in LAST_ITEM.finditer(codes):
+        conjunction = found.start()
+        items = codes[max(conjunction - LONGEST_LIST, 0) : conjunction][::-1]  # the nearest word first
+        for shared, code in enumerate(found[1][1:], found.end() + 1):
+            before, start = preceding.get(code, ()), conjunction
             for word in items:
+                if word in STOP_SET:
+                    break
                 if word in before:
-                    yield first + items.rindex(word) + 1, shared, _shares_what_follows
-        if codes.endswith(OF_OR_OF_THE, 0, first):
-            start = first - (codes[first - 1] == THE)
-            for item in (*range(first + 1, conjunction), last_item):
-                yield start, item, _shares_what_precedes
+                    yield start, shared, _shares_what_follows
+                start -= 1
+
+
+def _lists_after_of(codes: str) -> Iterator[Gap]:
+    for found in LIST_AFTER_OF.finditer(codes):
+        for item in (*range(found.start(1) + 1, found.end(1)), found.end()):
+            yield found.start() + 1, item, _shares_what_precedes
 
 
 def _lists_of_designators(codes: str, lexicon: Lexicon) -> Iterator[Gap]:
@@ -83,9 +84,7 @@ def _shares_what_follows(reading: Reading, start: int, end: int) -> bool:
     else:
         begins_item = bool(BETWEEN_ITEMS.fullmatch(reading.before(start)))
     # In "cells and tumor growth" the first item is a thing of its own.
-    is_modifier = (
-        not PLURAL.search(reading.word(start - 1)) and not is_article(reading, last_item) and codes[last_item] != THE
-    )
+    is_modifier = not PLURAL.search(reading.word(start - 1)) and not is_article(reading, last_item)
     return (
         begins_item
         and is_modifier

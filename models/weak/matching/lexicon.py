@@ -77,13 +77,13 @@ class Lexicon:
     def _groups_of(self, pattern: int) -> tuple[str, ...]:
         return tuple({group for ui in self.concepts[pattern] for group in self._groups(ui)})
 
-    def _group_patterns(self, neighbours: str) -> tuple[frozenset[str], dict[str, list[int]]]:
+    def _group_patterns(self, neighbours: str) -> tuple[frozenset[str], dict[str, tuple[int, ...]]]:
         """The groups come as a set too, since two sets are compared by going through the smaller."""
         by_group = defaultdict(list)
         for pattern in self.preceding[neighbours[1]][neighbours[0]]:
             for group in self._pattern_groups[pattern]:
                 by_group[group].append(pattern)
-        return frozenset(by_group), by_group
+        return frozenset(by_group), {group: tuple(patterns) for group, patterns in by_group.items()}
 
     def _modifiers_of(self, head: int) -> frozenset[str]:
         """The words that stand just before the head's in a longer term of one of its groups."""

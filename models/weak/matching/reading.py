@@ -1,7 +1,7 @@
 """A passage as a reader takes it in: abbreviations stand for their words, and their brackets are passed over."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 
 from pnrelabel.models.weak.matching.abbreviations import Definition
@@ -16,13 +16,14 @@ MOST_DEFINITIONS = 50  # each takes a pass over the text
 class Reading:
     """A place is the number of a word in the reading. A seam is a place where an edit begins or ends."""
 
-    def __init__(self, passage: Passage, defined: Sequence[Definition]) -> None:
+    def __init__(self, passage: Passage, defined: Sequence[Definition], matters: Callable[[str], bool]) -> None:
+        """`matters` says, from the codes of a long form, whether it is worth reading for its abbreviation."""
         self.passage = passage
         self.seams: list[int] = []
         self._edits: list[Edit] = []
         self._edit_places: list[int] = []
         written, parts, done, place = passage.codes, [], 0, 0
-        for edit in _edits(written, defined) if defined else ():
+        for edit in _edits(written, defined, matters) if defined else ():
             start, end, definition = edit
             if start < done:
                 continue
@@ -84,10 +85,16 @@ class Reading:
         return word, word, word + 1, None
 
 
-def _edits(codes: str, defined: Sequence[Definition]) -> list[Edit]:
+def _edits(codes: str, defined: Sequence[Definition], matters: Callable[[str], bool]) -> list[Edit]:
     """In the text's order. Of those that begin together, a bracket comes first, and then the longest abbreviation."""
     edits: list[Edit] = [(*definition.bracket, None) for definition in defined]
-    usable = {short: one for one in defined[:MOST_DEFINITIONS] if one.long_codes for short in one.short_codes if short}
+    usable = {
+        short: one
+        for one in defined[:MOST_DEFINITIONS]
+        if matters(one.long_codes)
+        for short in one.short_codes
+        if short
+    }
     for short in sorted(usable, key=len, reverse=True):
         definition = usable[short]
         at = -1 if definition.short.lower() in FUNCTION_WORDS else codes.find(short)  # "OR" has the code of "or"

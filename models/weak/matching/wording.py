@@ -1,7 +1,8 @@
 """Whether words that have a term's codes are that term, now that case and punctuation count."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from pnrelabel.models.weak.matching.lexicon import Form
@@ -15,6 +16,7 @@ DECIMAL = re.compile(r"\d\.\d")
 BRACKETED_NUMBER = re.compile(r"\s[(\[]\d+$")  # a count or a reference
 ARTICLE = re.compile(r"\sa$")
 BREAKS = (SENTENCE_END, COMMA, DASH, DECIMAL, BRACKETED_NUMBER, ARTICLE)  # unless the term has the same
+PUNCTUATED = re.compile(r"[^\w -]|[ -]-| a$")  # a quick test for any of them
 
 LONGEST_ACRONYM = 5
 NUMBERED = frozenset({"type", "types", "subtype", "subtypes", "class", "factor", "grade", "group", "phase", "stage"})
@@ -26,21 +28,28 @@ EVERYDAY_EPONYM = re.compile(
     re.IGNORECASE,
 )
 
+_words = lru_cache(100_000)(token_words)
+
 
 class Naming(NamedTuple):
     concepts: tuple[str, ...]
+    is_sole: bool = False  # these words can name one concept only, and do
     must_end_phrase: bool = False  # or else its last word belongs to what follows: "stroke, acute kidney injury"
 
 
-def naming(forms: Iterable[Form], used: str, shouting: bool) -> Naming:
+NOTHING = Naming(())
+
+
+def naming(forms: Collection[Form], used: str, shouting: bool) -> Naming:
     """What the words `used` name. `shouting` says that the text around them is in capitals."""
     fitting = [(ui, text) for ui, text, tag, _ in forms if _fits(text, tag, used, shouting)]
-    if len(fitting) > 1:
+    if len(dict(fitting)) > 1:
         # Where MeSH gives "Nylon" and "Nylons", or "Zed 1" and "Zed I", to different concepts, the letter decides.
         literal = [(ui, text) for ui, text in fitting if text.lower() == used.lower()]
         fitting = literal or [(ui, text) for ui, text in fitting if _numerals(text) == _numerals(used)] or fitting
     inverted = all(_is_inverted(text, used) for _, text in fitting)
-    return Naming(tuple(dict(fitting)), inverted or bool(EVERYDAY_EPONYM.fullmatch(used)))
+    is_sole = bool(fitting) and len({form[0] for form in forms}) == 1
+    return Naming(tuple(dict(fitting)), is_sole, inverted or bool(EVERYDAY_EPONYM.fullmatch(used)))
 
 
 def is_acronym(word: str) -> bool:
@@ -55,11 +64,11 @@ def _is_inverted(term: str, used: str) -> bool:
 def _fits(term: str, tag: str | None, used: str, shouting: bool) -> bool:
     if used == term:
         return True
-    if not used.isalpha() and any(mark.search(used) and not mark.search(term) for mark in BREAKS):
+    if PUNCTUATED.search(used) and any(mark.search(used) and not mark.search(term) for mark in BREAKS):
         return False
     if used.islower() and not term.islower() and (tag == "TRD" or EVERYDAY_EPONYM.fullmatch(used)):
         return False
-    expected, seen = token_words(term), token_words(used)
+    expected, seen = _words(term), _words(used)
     if len(expected) > 1:
         return all(map(_word_fits, ["", *expected], expected, seen))
     ours, theirs = expected[0], seen[0]
@@ -80,4 +89,4 @@ def _word_fits(previous: str, ours: str, theirs: str) -> bool:
 
 
 def _numerals(text: str) -> list[str]:
-    return [word.upper() for word in token_words(text) if is_numeral(word)]
+    return [word.upper() for word in _words(text) if is_numeral(word)]
