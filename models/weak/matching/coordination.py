@@ -15,7 +15,7 @@ from pnrelabel.models.weak.matching.tokens import HYPHENS
 
 CONJUNCTIONS = fixed_codes(["and", "or", "versus", "vs"])
 AND = CONJUNCTIONS[0]
-NON, TO = fixed_codes(["non", "to"])
+NON, TO = fixed_codes(["non"]), fixed_codes(["to"])
 STOPS = FUNCTION.replace(NON, "")  # no item has these
 STOP_SET = frozenset(STOPS)
 LONGEST_ITEM = 2  # words

@@ -18,12 +18,12 @@ Gap = tuple[int, int, Rule]  # the first place that is passed over, the place af
 FUNCTION = fixed_codes(FUNCTION_WORDS)
 DESIGNATORS = fixed_codes(DESIGNATOR_WORDS)
 KINDS = fixed_codes(KIND_WORDS)
-OF, THE, TYPE = fixed_codes(["of", "the", "type"])
+OF, THE, TYPE = (fixed_codes([word]) for word in ("of", "the", "type"))
 
 KIND_OF = re.compile(f"[{KINDS}](?:{OF}{THE}?)?")
 OF_THE = re.compile(OF + THE)
 WITHIN_PHRASE = re.compile(rf"(?:['\u2019][sS]?)?[ {HYPHENS}]?")
-NOT_A_MODIFIER = re.compile(r"(?:ing|[^suI]s|ly)$")  # a verb, a plural or an adverb
+NOT_A_MODIFIER = re.compile(r"(?:ing|[^suI]s|(?<!ear)(?<!elder)ly)$")  # a verb, a plural or an adverb
 
 
 def seams(reading: Reading) -> list[Gap]:

@@ -14,8 +14,9 @@ COMMA = re.compile(r",\s(?![Tt]ypes? )")
 DASH = re.compile(r"\s[\u2013-]\s|\u2014|--")
 DECIMAL = re.compile(r"\d\.\d")
 BRACKETED_NUMBER = re.compile(r"\s[(\[]\d+$")  # a count or a reference
+BRACKETED_NAME = re.compile(r"^[Tt]ype \w+ [(\[][^)\]]*$")  # in "Zed ataxia type 3 (Wye disease)" the type is Zed's
 ARTICLE = re.compile(r"\sa$")
-BREAKS = (SENTENCE_END, COMMA, DASH, DECIMAL, BRACKETED_NUMBER, ARTICLE)  # unless the term has the same
+BREAKS = (SENTENCE_END, COMMA, DASH, DECIMAL, BRACKETED_NUMBER, BRACKETED_NAME, ARTICLE)  # unless the term has the same
 PUNCTUATED = re.compile(r"[^\w -]|[ -]-| a$")  # a quick test for any of them
 
 LONGEST_ACRONYM = 5

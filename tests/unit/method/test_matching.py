@@ -121,6 +121,7 @@ test_hyphens_markup_and_fillers_make_no_difference = cases(
 
 test_a_modifier_may_stand_before_the_head = cases(
     "Early-onset familial Zed palsy. | early familial",
+    "Familial early-onset Zed palsy. | early familial",
     "Late-onset autosomal dominant Zed palsy. | late",
     "Early- and late-onset familial Zed palsy. | early late familial",
     "Zed palsy (ZP) is rare, and early-onset familial ZP rarer. | early familial",
@@ -141,6 +142,7 @@ test_neighbours_can_change_the_meaning = cases(
     "Wye syndrome \u2014 A review. |",
     "A pseudo-familial Zed palsy, or a NON-FAMILIAL ZED PALSY. |",
     "A Wye syndrome B-like rash. |",
+    "Wye ataxia type 2 (Zed palsy). |",
     "They ate sweet disease-free fruit. |",
     "Sweet disease vectors abound. |",
     "She had Sweet disease. | sweet",

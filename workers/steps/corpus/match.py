@@ -78,5 +78,5 @@ def _load_finder(task: Task) -> tuple[OccurrenceFinder, dict[int, frozenset[int]
 
 
 COUNT = Stage("count", "Count headings", "cpu", Counting, count_headings)
-MATCH = Stage("match", "Match terms", "cpu", Part, match, Cost("articles_matched", bytes=700, core_seconds=2.0e-4))
+MATCH = Stage("match", "Match terms", "cpu", Part, match, Cost("articles_matched", bytes=700, core_seconds=3.2e-4))
 STEP = Step(plan, (COUNT, MATCH), needs=(Mesh,), gives=(Matching,))
