@@ -21,7 +21,7 @@ class HeldOut(NamedTuple):
 
     labels: NDArray[np.intp]
     gold: NDArray[np.bool_]
-    label_weights: Reals
+    full_weight_articles: int | None
 
     @classmethod
     def of(cls, dataset: Sequence[LabelPairs], selection: Selection) -> Self:
@@ -33,13 +33,20 @@ class HeldOut(NamedTuple):
         return cls(
             np.arange(len(dataset)).repeat([len(pairs.gold) for pairs in dataset]),
             np.concatenate([pairs.gold for pairs in dataset]),
-            np.array([pairs.weight(selection) for pairs in dataset]),
+            selection.full_weight_articles,
         )
 
     def sweep(self, probabilities: Reals) -> list[measures.Counts]:
-        """Each label's weighted counts at each threshold. An infinite probability marks a label that always stands."""
-        size, weights = len(self.label_weights), self.label_weights[:, None]
-        return [measures.count(self.labels, self.gold, probabilities > t, size) * weights for t in THRESHOLDS]
+        """Each label's counts at each threshold. An infinite probability marks a label that always stands."""
+        size = self.labels.max() + 1
+        return [self._capped(measures.count(self.labels, self.gold, probabilities > t, size)) for t in THRESHOLDS]
+
+    def _capped(self, counts: measures.Counts) -> measures.Counts:
+        """So that no label decides alone, whether it has very many articles or is wrongly given them."""
+        if not self.full_weight_articles:
+            return counts
+        articles = counts @ np.array([1, 0.5, 0.5])  # the mean of those that it has and those that it is given
+        return np.asarray(counts * (self.full_weight_articles / np.maximum(articles, self.full_weight_articles))[:, None])
 
     def thresholds(self, probabilities: Reals, slack: float) -> dict[str, dict[str, float]]:
         """For each average and preset, the highest threshold whose F is within `slack` of the best."""

@@ -51,8 +51,8 @@ def test_run_uses_it_on_too_few_citations_unless_the_training_was_asked_for(clie
     job = client.run(sample.MESH, sample.CITATIONS, tmp_path, changes={"train.backbone": "no/such-model"})
     assert (job.result()["model"], client.models()) == ("starter", [])
     assert "National Library of Medicine" in (tmp_path / "report.html").read_text()
+    changes = {"train.backbone": str(tmp_path / "no/such/folder"), "dataset.as_of": 2005}
     with pytest.raises(JobError, match="cannot load the model"):
-        changes = {"train.backbone": str(tmp_path / "no/such/folder"), "dataset.as_of": 2005}
         client.run(sample.MESH, sample.CITATIONS, tmp_path, changes=changes)
 
 

@@ -16,12 +16,18 @@ def lowest_kept(task: Task, is_test: bool) -> float:
     return min(task.facts[Relabeler].threshold, *THRESHOLDS) if is_test else task.facts[Relabeler].threshold
 
 
-def save_answers(task: Task, db: Connection, answers: Sequence[Answer], test_pools: Container[int]) -> None:
+def save_answers(
+    task: Task, db: Connection, answers: Sequence[Answer], test_pools: Container[int], weak: Sequence[Annotation] = ()
+) -> None:
+    """A pair that has one of the `weak` labels keeps that."""
     floor, threshold = lowest_kept(task, is_test=True), lowest_kept(task, is_test=False)
     if tested := [answer for answer in answers if answer.pool_id in test_pools and answer.probability > floor]:
         evaluations.save_probabilities(db, tested)
-    above = [answer for answer in answers if answer.pool_id not in test_pools and answer.probability > threshold]
-    annotations.save(db, (Annotation(a.pool_id, a.pmid, a.part, "co", a.probability, a.hit) for a in above if a.hit))
-    reason = f"probability above {threshold:g}"
-    relabels = (Annotation(a.pool_id, a.pmid, a.part, "relabel", a.probability, reason) for a in above if not a.hit)
-    task.result["relabels"] = annotations.save(db, relabels)
+    standing, reason = {label[:2] for label in weak}, f"probability above {threshold:g}"
+    given = [
+        Annotation(pool_id, pmid, part, "co" if hit else "relabel", probability, hit or reason)
+        for pool_id, pmid, part, probability, hit in answers
+        if probability > threshold and pool_id not in test_pools and (pool_id, pmid) not in standing
+    ]
+    annotations.save(db, [*weak, *given])
+    task.result["relabels"] = sum(label.source == "relabel" for label in given)

@@ -75,11 +75,13 @@ def label(task: Task, payload: Pieces) -> None:
     with task.finish() as db:
         task.result |= {"pairs_considered": payload.pairs, "articles_embedded": found.articles_screened}
         task.result["pairs_passed"] = questions.save(db, task.run.id, found.asked)
-        annotations.save(db, found.weak)
         if found.outcomes:
             evaluations.save_outcomes(db, found.outcomes)
         if found.answers:
-            save_answers(task, db, found.answers, {pool.id for pool in by_id.values() if pool.purpose == "test"})
+            tests = {pool.id for pool in by_id.values() if pool.purpose == "test"}
+            save_answers(task, db, found.answers, tests, found.weak)
+        else:
+            annotations.save(db, found.weak)
         if found.profiles:
             pools.save_profiles(db, found.profiles)
 
