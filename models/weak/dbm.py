@@ -58,6 +58,14 @@ def undersample(valid: Flags, positive: Flags, ratio: float, rng: np.random.Gene
     return np.flatnonzero(kept)
 
 
+def split(valid: Flags, positive: Flags, tuning: FineTuning, seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows that a seed trains on, and those that it validates on."""
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(undersample(valid, positive, tuning.negatives_per_positive, rng))
+    held_out = max(1, min(round(len(rows) * tuning.validation_share), tuning.max_validation or len(rows)))
+    return rows[held_out:], rows[:held_out]
+
+
 def rebalanced_focal_loss(frequencies: torch.Tensor) -> Loss:
     """Focal BCE in which a label weighs more, the rarer it is among the labels of its article."""
     inverse = 1 / frequencies.clamp(min=1)
@@ -83,15 +91,12 @@ def train_dbm(
     seed: int,
     watcher: Watcher,
 ) -> History:
-    rng = np.random.default_rng(seed)
-    rows = rng.permutation(undersample(valid, positive, tuning.negatives_per_positive, rng))
-    held_out = max(1, min(round(len(rows) * tuning.validation_share), tuning.max_validation or len(rows)))
-    if not positive[rows[held_out:]].any():
-        raise PnrelabelError("DBM has nothing to learn from: ALO3 finds too few articles for these labels")
     training, validation = (
-        Examples([texts[row] for row in part], torch.from_numpy(positive[part]))
-        for part in (rows[held_out:], rows[:held_out])
+        Examples([texts[row] for row in rows], torch.from_numpy(positive[rows]))
+        for rows in split(valid, positive, tuning, seed)
     )
+    if not training.targets.any():
+        raise PnrelabelError("DBM has nothing to learn from: ALO3 finds too few articles for these labels")
     loss = rebalanced_focal_loss(training.targets.sum(dim=0))
     encoder.start_at(_best_constant(loss, training.targets[:ROWS_FOR_PRIOR].float()))
     return fine_tune(encoder, training, validation, loss, tuning, seed, watcher)
