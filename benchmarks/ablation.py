@@ -11,7 +11,7 @@ from pnrelabel.client import Client
 from pnrelabel.db.computed import datasets, trained
 from pnrelabel.models.quality import measures
 from pnrelabel.models.screen.fitting import Table
-from pnrelabel.models.screen.screen import Screen, second_chances
+from pnrelabel.models.screen.screen import Screen
 
 SECOND_PASS = "chance|likely_|pull_|usual_"
 # A signal is in a group if the pattern finds its name.
@@ -55,8 +55,9 @@ def main():
     for group, pattern in GROUPS.items():
         kept = [name for name in first if not (re.search(pattern, name) if pattern else is_statistic(name))]
         without = training._replace(signals={name: training.signals[name] for name in kept})
-        show(f"... without {group}", without.fit(recipe.dataset.seed).probabilities(signals))
-    show("both passes", both := second_chances(screen.second, signals))
+        show(f"... without {group}", without.first_pass(recipe.dataset.seed).probabilities(signals))
+    show("both passes", both := screen.second.probabilities(signals))
+    show("... with one set of trees for every share", training.first_pass(recipe.dataset.seed).probabilities(signals))
     show("... keeping every hit of CO", np.maximum(both, signals["hit"]))
     print(model.card.encoder_note)
 

@@ -29,8 +29,8 @@ class LabelPairs:
         """The false negatives."""
         return self.gold & ~self.hit
 
-    def take(self, rows: Indexes | NDArray[np.bool_], *, signals: bool = True) -> "LabelPairs":
-        columns = {name: column[rows] for name, column in self.signals.items()} if signals else {}
+    def take(self, rows: Indexes | NDArray[np.bool_]) -> "LabelPairs":
+        columns = {name: column[rows] for name, column in self.signals.items()}
         return LabelPairs(self.label, self.pmids[rows], self.gold[rows], self.hit[rows], columns)
 
     def weight(self, selection: Selection) -> float:
@@ -65,7 +65,7 @@ def count_pairs(
         counts[use]["false_negatives"] += int(gold.sum())
 
     for pairs in training:
-        negatives = pairs.take(~pairs.hit, signals=False)
+        negatives = pairs.take(~pairs.hit)
         for use, rows in zip(splits, split(negatives, recipe.train, recipe.dataset.seed), strict=True):
             add(use, negatives.gold[rows])
     for pairs in calibration:

@@ -46,7 +46,9 @@ class HeldOut(NamedTuple):
         if not self.full_weight_articles:
             return counts
         articles = counts @ np.array([1, 0.5, 0.5])  # the mean of those that it has and those that it is given
-        return np.asarray(counts * (self.full_weight_articles / np.maximum(articles, self.full_weight_articles))[:, None])
+        return np.asarray(
+            counts * (self.full_weight_articles / np.maximum(articles, self.full_weight_articles))[:, None]
+        )
 
     def thresholds(self, probabilities: Reals, slack: float) -> dict[str, dict[str, float]]:
         """For each average and preset, the highest threshold whose F is within `slack` of the best."""

@@ -12,6 +12,7 @@ from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.models.label import Label
 from pnrelabel.models.recipe import Selection
 from pnrelabel.models.screen.postings import Floats
+from pnrelabel.models.screen.second_pass import SecondPass
 from pnrelabel.models.screen.signals import Columns
 from pnrelabel.models.screen.trees import Trees
 
@@ -30,32 +31,36 @@ class Table(NamedTuple):
     gold: NDArray[np.bool_]
     weights: Floats
     folds: NDArray[np.integer]
+    dominates: NDArray[np.bool_]  # whether the pair's label has most of its host's articles
 
     @classmethod
     def of(cls, dataset: Iterable[LabelPairs], selection: Selection) -> Self:
-        thinned = [_thinned(pairs, selection) for pairs in dataset if len(pairs.pmids)]
-        if not any(pairs.gold.any() for pairs, _ in thinned):
+        parts = [_thinned(pairs, selection) for pairs in dataset if len(pairs.pmids)]
+        if not any(part.gold.any() for part in parts):
             raise PnrelabelError("no article has a training label, so there is nothing to learn; load more articles")
         # Another run may be replacing the signals of the first pass with those of the second, which include them.
-        names = min((list(pairs.signals) for pairs, _ in thinned), key=len)
-        return cls(
-            {name: np.concatenate([pairs.signals[name] for pairs, _ in thinned]) for name in names},
-            np.concatenate([pairs.gold for pairs, _ in thinned]),
-            np.concatenate([weights for _, weights in thinned]),
-            np.concatenate([np.full(len(weights), fold_of(pairs.label)) for pairs, weights in thinned]),
-        )
+        names = min((list(part.signals) for part in parts), key=len)
+        signals = {name: np.concatenate([part.signals[name] for part in parts]) for name in names}
+        return cls(signals, *map(np.concatenate, zip(*(part[1:] for part in parts), strict=True)))
 
-    def fit(self, seed: int, without_fold: int | None = None) -> Trees:
-        rows = self.folds != without_fold
-        rows |= not rows.any()  # a tiny dataset can lie in one fold
+    def first_pass(self, seed: int, without_fold: int | None = None) -> Trees:
+        return self._fit(self.folds != without_fold, seed)
+
+    def second_pass(self, seed: int) -> SecondPass:
+        return SecondPass(part=self._fit(~self.dominates, seed), most=self._fit(self.dominates, seed))
+
+    def _fit(self, wanted: NDArray[np.bool_], seed: int) -> Trees:
+        rows = wanted if self.gold[wanted].any() else slice(None)  # a tiny dataset can lack such labels
         signals = {name: column[rows] for name, column in self.signals.items()}
         return Trees.fit(signals, self.gold[rows], self.weights[rows], seed)
 
 
-def _thinned(pairs: LabelPairs, selection: Selection) -> tuple[LabelPairs, Floats]:
+def _thinned(pairs: LabelPairs, selection: Selection) -> Table:
     """A random part of the pairs, with weights that make up for the rest."""
     is_near = pairs.hit | (pairs.signals["term_stems"] >= 0.5) | (pairs.signals["standard_text_cosine"] >= 1)
     kinds = np.where(pairs.gold, 2, is_near)
     shares = np.minimum(1, np.array([MOST_EASY, MOST_OF_A_KIND, MOST_OF_A_KIND])[kinds] / np.bincount(kinds)[kinds])
     kept = np.random.default_rng(seed_for(selection.seed, pairs.label.ui)).random(len(kinds)) < shares
-    return pairs.take(kept), (pairs.weight(selection) / shares[kept]).astype(np.float32)
+    some, weights = pairs.take(kept), (pairs.weight(selection) / shares[kept]).astype(np.float32)
+    fold, dominates = (np.full(len(weights), x) for x in (fold_of(pairs.label), pairs.gold.mean() > 0.5))
+    return Table(some.signals, some.gold, weights, fold, dominates)

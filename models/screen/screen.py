@@ -13,32 +13,25 @@ from pnrelabel.models.screen.family import Family
 from pnrelabel.models.screen.passes import Passes
 from pnrelabel.models.screen.postings import Floats
 from pnrelabel.models.screen.profile import Profile, Sample
-from pnrelabel.models.screen.signals import Columns
+from pnrelabel.models.screen.second_pass import FILES as SECOND_FILES
+from pnrelabel.models.screen.second_pass import SecondPass
 from pnrelabel.models.screen.trees import Trees
 from pnrelabel.models.vectors.table import FILE as VECTORS_FILE
 from pnrelabel.models.vectors.table import Vectors
 
-FIRST_FILE, SECOND_FILE = "first-pass.txt.gz", "second-pass.txt.gz"
-FILES = VECTORS_FILE, FIRST_FILE, SECOND_FILE
+FIRST_FILE = "first-pass.txt.gz"
+FILES = VECTORS_FILE, FIRST_FILE, *SECOND_FILES
 FOLD_FILE = "first-pass-without-fold-{}.txt.gz"  # only a dataset has these
-HOPELESS = 0.002  # the second pass leaves a probability below this as it is
 
 
 class Screen(NamedTuple):
     vectors: Vectors
     first: Trees
-    second: Trees
+    second: SecondPass
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Vectors.load(folder), Trees.load(folder / FIRST_FILE), Trees.load(folder / SECOND_FILE))
-
-
-def second_chances(trees: Trees, signals: Columns) -> Floats:
-    chances = signals["chance"].astype(np.float32)
-    hopeful = chances >= HOPELESS
-    chances[hopeful] = trees.probabilities({name: column[hopeful] for name, column in signals.items()})
-    return chances
+        return cls(Vectors.load(folder), Trees.load(folder / FIRST_FILE), SecondPass.load(folder))
 
 
 class Reading:
@@ -75,7 +68,7 @@ class FamilyScreen:
         for label, (sample, likely) in zip(labels, profiles, strict=True):
             passes, first_chances = self._first_pass(rows, sample)
             member = self._family.members.index(label.ui)
-            yield second_chances(self._screen.second, passes.second_signals(member, first_chances, likely))
+            yield self._screen.second.probabilities(passes.second_signals(member, first_chances, likely))
 
     def _first_pass(self, rows: list[int], sample: Sample | None) -> tuple[Passes, Floats]:
         if not (self._last and sample and self._last[0] == rows and self._last[1].sample.is_same(sample)):

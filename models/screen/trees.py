@@ -13,10 +13,11 @@ from pnrelabel.models.screen.likeness import Reals
 from pnrelabel.models.screen.postings import Floats
 
 ROUNDS = 300
-# The pairs of one label are far from independent, so the trees are small and each sees few of the signals.
+# The pairs of one label are far from independent, so the trees are small, see few of the signals, and cut at random.
 SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.05,
+    "learning_rate": 0.08,
+    "extra_trees": True,
     "num_leaves": 24,
     "feature_fraction": 0.15,
     "max_bin": 63,
@@ -37,7 +38,7 @@ class Trees:
         """Minimise the log loss, so that the probabilities are calibrated."""
         table = np.stack(list(signals.values()), axis=-1, dtype=np.float32)
         leaf = int(np.clip(len(gold) // 200, 2, 150))  # a small dataset must still be able to split
-        settings = SETTINGS | {"min_data_in_leaf": leaf, "lambda_l2": 0.2 * leaf, "seed": seed}
+        settings = SETTINGS | {"min_data_in_leaf": leaf, "lambda_l2": 0.2 * leaf, "path_smooth": 2 * leaf, "seed": seed}
         return cls(
             lightgbm.train(settings, lightgbm.Dataset(table, gold, weight=weights, feature_name=list(signals)), ROUNDS)
         )

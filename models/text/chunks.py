@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow
 from numpy.typing import NDArray
+from pyarrow import compute
 
 from pnrelabel.models.text.words import Memo
 
@@ -14,9 +16,6 @@ def numbers_of(texts: Sequence[str], memo: Memo[str, bytes]) -> tuple[NDArray[np
     `memo` gives a chunk's numbers, packed as 64-bit integers. Arrow finds the distinct chunks, so that Python looks
     each up once and not at every use.
     """
-    import pyarrow  # here, since every run imports this module and only one with a screen needs Arrow
-    from pyarrow import compute
-
     chunks = compute.ascii_split_whitespace(pyarrow.array(texts, pyarrow.large_string()))
     coded = chunks.flatten().dictionary_encode()
     distinct = pyarrow.array(list(map(memo.__getitem__, coded.dictionary.to_pylist())), pyarrow.large_binary())

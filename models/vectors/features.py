@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
+import pyarrow
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
@@ -103,8 +104,8 @@ class Features:
     def _weigh(self, texts: Sequence[str], owners: Keys, times: NDArray[np.number], size: int) -> csr_array:
         """TF-IDF, with a row for each owner. A text counts so many times for its owner."""
         rows, keys = self.cutter.cut(texts)
-        distinct, which = np.unique(keys, return_inverse=True)  # a search for each use would take longer
-        columns = places(self.keys, distinct)[which]
+        coded = pyarrow.array(keys).dictionary_encode()  # so that each distinct key is searched for once
+        columns = places(self.keys, coded.dictionary.to_numpy())[coded.indices.to_numpy()]
         rows, columns = rows[known := columns < len(self.keys)], columns[known]
         cells = owners[rows].astype(np.int32), columns.astype(np.int32)
         table = csr_array((times[rows].astype(np.float32), cells), shape=(size, len(self.keys)))

@@ -55,7 +55,10 @@ def resolve(session: Session, method: Method, *, trains: bool = False) -> Resolv
             model = model_files.import_model(session.store, Path(model), None).name
         found = trained.model(db, model, recipe)
     base = found.card.recipe if recipe in (None, found.card.recipe.name) else str(recipe)
-    return Resolved(shared_recipe(session, base, changes), found.name)
+    shared = shared_recipe(session, base, changes)
+    found.card.threshold(shared.decision)  # what the model cannot do is wrong usage, and not a failed run
+    found.card.runs_encoder(shared.screen)
+    return Resolved(shared, found.name)
 
 
 def shared_recipe(session: Session, base: str | Recipe, changes: Changes) -> Recipe:

@@ -80,8 +80,10 @@ def test_a_wanted_precision_or_recall_sets_the_threshold(trained, trained_settin
     def threshold(*aim):
         return json.loads(invoke(trained_settings, "relabel", *aim, "--json").stdout)["threshold"]
 
-    assert threshold("--recall", 0.95) < threshold("--recall", 0.3)
+    assert threshold("--recall", 0.7) < threshold("--recall", 0.3)
     assert threshold("--precision", 0.3) < threshold("--precision", 0.9)
+    refused = invoke(trained_settings, "relabel", "--model", "starter", "--recall", 1)
+    assert (refused.exit_code, "recall is at most" in refused.stderr) == (2, True)
 
 
 def test_the_encoder_reads_only_pairs_in_doubt_and_none_unless_it_helps_or_is_told_to(trained, scored, tmp_path):

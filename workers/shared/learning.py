@@ -1,6 +1,7 @@
 """What training, calibration and the naming of a model have in common."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,15 +69,20 @@ def screened_pairs(task: Task, role: Role) -> Iterator[tuple[LabelPairs, Reals]]
 
     Without a screen, a hit of CO stands at every threshold, and all the other pairs are wholly in doubt.
     """
-    from pnrelabel.models.screen.screen import SECOND_FILE, second_chances
-    from pnrelabel.models.screen.trees import Trees
+    from pnrelabel.models.screen.second_pass import SecondPass
 
-    trees = Trees.load(screen_folder(task, "second_pass") / SECOND_FILE) if task.recipe.screen.enabled else None
+    second = SecondPass.load(screen_folder(task, "second_pass")) if task.recipe.screen.enabled else None
+
+    def chances(pairs: LabelPairs) -> Reals:
+        if not second:
+            return np.where(pairs.hit, np.inf, 0.5)
+        # The second pass has learnt the training labels' answers, so it would leave too few of those in doubt.
+        return pairs.signals["chance"].copy() if role == "training" else second.probabilities(pairs.signals)
+
     with task.store.begin() as db:
         for pairs in datasets.pairs(db, task.facts[Dataset].id, role):
             if len(pairs.pmids):
-                chances = second_chances(trees, pairs.signals) if trees else np.where(pairs.hit, np.inf, 0.5)
-                yield pairs.take(np.arange(len(chances)), signals=False), chances
+                yield replace(pairs, signals={}), chances(pairs)
 
 
 def pairs_in_doubt(task: Task, role: Role) -> list[LabelPairs]:

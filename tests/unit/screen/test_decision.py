@@ -31,12 +31,23 @@ def test_trees_stay_calibrated_though_most_pairs_are_thinned_away(tmp_path):
         dataset.append(pairs_of(gold, number, term_stems=stems, standard_text_cosine=np.zeros(1000)))
     table = Table.of(dataset, Selection(full_weight_articles=None))
     assert len(table.gold) < 30_000
-    table.fit(seed=0).save(tmp_path / "trees")
+    table.first_pass(seed=0).save(tmp_path / "trees")
     assert gzip.decompress((tmp_path / "trees").read_bytes()).startswith(b"tree\n")
     chances = Trees.load(tmp_path / "trees").probabilities(
         {"standard_text_cosine": np.zeros(2), "term_stems": np.arange(2.0)}
     )
     assert chances == pytest.approx([0.005, 0.3], rel=0.15)
+
+
+def test_a_concept_is_taken_for_most_of_its_host_only_on_clear_evidence():
+    def signals(share, size=100):
+        same = {"chance": 0.4, "term_stems": 1.0, "standard_text_cosine": 0.0, "likely_share": share}
+        return {name: np.full(size, value) for name, value in same.items()}
+
+    dataset = [pairs_of(np.arange(100) < (90 if n % 2 else 10), n, **signals(0.4)) for n in range(20)]
+    second = Table.of(dataset, Selection()).second_pass(seed=0)
+    found = [second.probabilities(signals(share, 1))[0] for share in (0.45, 0.55, 0.65)]
+    assert found == pytest.approx([0.1, 0.5, 0.9], abs=0.01)
 
 
 def test_the_joiner_finds_what_each_logit_is_worth():
@@ -50,7 +61,8 @@ def test_a_huge_label_counts_as_one_of_thirty_articles_and_a_sure_label_always_s
     held_out = HeldOut.of([pairs_of([True] * 3000), pairs_of([True] * 30 + [False] * 30, 1)], Selection())
     chances = np.array([np.inf] * 3000 + [0.42] * 30 + [0.22] * 30)
     curve = {point.threshold: point[1:] for point in held_out.curve(chances)}
-    assert [curve[0.2], curve[0.4], curve[1.0]] == [(0.6667, 1), (1, 1), (1, 0.5)]
+    # At 0.2 the second label has 30 right and 30 wrong, which are scaled to 20 and 20.
+    assert [curve[0.2], curve[0.4], curve[1.0]] == [(0.7143, 1), (1, 1), (1, 0.5)]
     assert held_out.thresholds(chances, slack=0)["micro"]["balanced"] == 0.4
 
 

@@ -101,12 +101,12 @@ def _recipe(task: Task, seeds: list[trained.Seed]) -> Recipe:
 
 def _copy_screen(task: Task, folder: Path) -> list[str]:
     """Returns the descriptors that its vectors have learnt from."""
-    from pnrelabel.models.screen.screen import FIRST_FILE, SECOND_FILE
+    from pnrelabel.models.screen.screen import FIRST_FILE
     from pnrelabel.models.vectors.table import FILE, Vectors
 
     shutil.copy(learning.screen_folder(task, "vectors") / FILE, folder)
     shutil.copy(learning.screen_folder(task, "first_pass") / FIRST_FILE, folder)
-    shutil.copy(learning.screen_folder(task, "second_pass") / SECOND_FILE, folder)
+    shutil.copytree(learning.screen_folder(task, "second_pass"), folder, dirs_exist_ok=True)
     return sorted(Vectors.load(folder).heading_counts)
 
 

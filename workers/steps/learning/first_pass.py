@@ -20,10 +20,10 @@ def fit(task: Task, _: Nothing) -> None:
     dataset_id, selection = task.facts[Dataset].id, task.recipe.dataset
     table = task.store.transact(lambda db: Table.of(datasets.pairs(db, dataset_id, "training"), selection))
     with task.store.scratch() as folder:
-        table.fit(selection.seed).save(folder / FIRST_FILE)
+        table.first_pass(selection.seed).save(folder / FIRST_FILE)
         for fold in range(FOLDS):
             task.progress((fold + 1) / (FOLDS + 1))
-            table.fit(selection.seed, without_fold=fold).save(folder / FOLD_FILE.format(fold))
+            table.first_pass(selection.seed, without_fold=fold).save(folder / FOLD_FILE.format(fold))
         with task.finish() as db:
             datasets.save_part(db, dataset_id, "first_pass", folder)
 

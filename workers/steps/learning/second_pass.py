@@ -15,12 +15,11 @@ def plan(task: Task, db: Connection) -> list[Work]:
 
 def fit(task: Task, _: Nothing) -> None:
     from pnrelabel.models.screen.fitting import Table
-    from pnrelabel.models.screen.screen import SECOND_FILE
 
     dataset_id, selection = task.facts[Dataset].id, task.recipe.dataset
     table = task.store.transact(lambda db: Table.of(datasets.pairs(db, dataset_id, "training"), selection))
     with task.store.scratch() as folder:
-        table.fit(selection.seed).save(folder / SECOND_FILE)
+        table.second_pass(selection.seed).save(folder)
         with task.finish() as db:
             datasets.save_part(db, dataset_id, "second_pass", folder)
 
