@@ -17,7 +17,7 @@ SECOND_PASS = "chance|likely_|pull_|usual_"
 # A signal is in a group if the pattern finds its name.
 GROUPS = {
     "the learnt vectors": "cosine|over_host|over_rivals|apart|to_host|wins_by|views_agree|follows_host|nearest",
-    "the terms' words": "^(mean_)?(term|own|name)_(words|stems|roots|in_|repeats)|^named_",
+    "the terms' words": "^(mean_)?(term|own|name)_(words|stems|roots|in_|repeats)|^nam(ed|ing)_",
     "the article's other headings": "heading|views_agree",
     "the host's other concepts": "rival|wins_by|share_of_hits",
     "the statistics of the host's sample": None,

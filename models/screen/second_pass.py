@@ -16,6 +16,9 @@ from pnrelabel.models.screen.trees import Trees
 FILES = "second-pass-part.txt.gz", "second-pass-most.txt.gz"
 # Of the host's sample, as the first pass expects it. Between these two, the answer of `most` gradually takes over.
 PART_UP_TO, MOST_FROM = 0.5, 0.6
+# Likewise, articles that have all the words of a term. Without them a concept only sounds like its host, as "Scale
+# Insects" sounds like "Hemiptera".
+NAMING_ARTICLES = 1, 4
 HOPELESS = 0.002  # a first probability below this stays as it is
 
 
@@ -25,6 +28,7 @@ class SecondPass(NamedTuple):
 
     def probabilities(self, signals: Columns) -> Floats:
         dominance = np.interp(signals["likely_share"], (PART_UP_TO, MOST_FROM), (0, 1))
+        dominance *= np.interp(signals["naming_articles"], NAMING_ARTICLES, (0, 1))
         is_hopeful = signals["chance"] >= HOPELESS
         chances = np.where(is_hopeful, 0, signals["chance"]).astype(np.float32)
         for trees, weights in ((self.part, 1 - dominance), (self.most, dominance)):

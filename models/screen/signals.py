@@ -62,6 +62,7 @@ def statistics(family: Family, sample: Columns, centre: Floats) -> Columns:
     found: Columns = {
         "hit_rate": (hits + 0.5) / (size + 20),
         "hits": np.minimum(hits, MANY),
+        "naming_articles": np.minimum(np.maximum(hit, sample["term_stems"] == 1).sum(axis=1), MANY),
         "share_of_hits": (hits + 0.5) / (anyone_hit.sum(axis=1) + 1),
         "host_only_rate": (sample["host_hit"] > hit).mean(axis=1),
         "rival_hit_rate": (sample["rival_hits"] > 0).mean(axis=1),

@@ -6,7 +6,6 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 
 from pnrelabel.models.encoder.encoder import Encoder
-from pnrelabel.models.encoder.relabeler import choose_thresholds
 from pnrelabel.models.encoder.training import Examples, fine_tune
 from pnrelabel.models.recipe import FineTuning
 from pnrelabel.models.weak import dbm
@@ -62,16 +61,6 @@ def test_training_that_resumes_ends_with_the_same_weights(tiny_bert, tmp_path_fa
     _, resumed = train(tiny_bert, watcher := Watcher(folder))
     assert watcher.steps == 64 - 21
     assert (resumed == calm).all()
-
-
-def test_each_preset_takes_the_threshold_that_is_best_for_its_measure():
-    # CO has 2 of 6. Going down: one right, then two right among five, then one right among five.
-    probabilities = np.array([0.91] + [0.61] * 5 + [0.21] * 5)
-    missed = np.array([1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0], dtype=bool)
-    pairs = np.array([[2, 0, 4]]), np.zeros(11, dtype=np.intp), missed, probabilities
-    assert choose_thresholds(*pairs, slack=0.05)["micro"]["balanced"] == 0.905  # 6/9 is close enough to 10/14
-    chosen = choose_thresholds(*pairs, slack=0)
-    assert chosen["micro"] == chosen["macro"] == {"precise": 0.905, "balanced": 0.6, "recall": 0.2}
 
 
 def test_dbm_drops_a_negative_article_only_while_all_its_labels_have_too_many():

@@ -40,14 +40,16 @@ def test_trees_stay_calibrated_though_most_pairs_are_thinned_away(tmp_path):
 
 
 def test_a_concept_is_taken_for_most_of_its_host_only_on_clear_evidence():
-    def signals(share, size=100):
+    def signals(share, size=100, naming=10):
         same = {"chance": 0.4, "term_stems": 1.0, "standard_text_cosine": 0.0, "likely_share": share}
+        same["naming_articles"] = naming
         return {name: np.full(size, value) for name, value in same.items()}
 
     dataset = [pairs_of(np.arange(100) < (90 if n % 2 else 10), n, **signals(0.4)) for n in range(20)]
     second = Table.of(dataset, Selection()).second_pass(seed=0)
     found = [second.probabilities(signals(share, 1))[0] for share in (0.45, 0.55, 0.65)]
     assert found == pytest.approx([0.1, 0.5, 0.9], abs=0.01)
+    assert second.probabilities(signals(0.9, 1, naming=1))[0] == pytest.approx(0.1, abs=0.01)
 
 
 def test_the_joiner_finds_what_each_logit_is_worth():
@@ -55,6 +57,15 @@ def test_the_joiner_finds_what_each_logit_is_worth():
     read, screened = random.normal(0, 2, (2, 20_000))
     gold = random.random(20_000) < probability(0.5 * read + screened - 1)
     assert Joiner.fit(read, screened, gold, np.ones(20_000)) == pytest.approx((0.5, 1, -1), abs=0.06)
+
+
+def test_each_preset_takes_the_threshold_that_is_best_for_its_measure():
+    # CO has 2 of 6. Going down: one right, then two right among five, then one right among five.
+    chances = np.array([np.inf] * 2 + [0.91] + [0.61] * 5 + [0.21] * 5)
+    held_out = HeldOut.of([pairs_of([1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0])], Selection())
+    assert held_out.thresholds(chances, slack=0.05)["micro"]["balanced"] == 0.905  # 6/9 is close enough to 10/14
+    chosen = held_out.thresholds(chances, slack=0)
+    assert chosen["micro"] == chosen["macro"] == {"precise": 0.905, "balanced": 0.6, "recall": 0.2}
 
 
 def test_a_huge_label_counts_as_one_of_thirty_articles_and_a_sure_label_always_stands():
