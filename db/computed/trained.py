@@ -60,7 +60,7 @@ def with_folder(db: Connection, folder: str) -> Model | None:
 
 
 def has_name(db: Connection, name: str) -> bool:
-    return bool(_models(db, "name = :name", name=name))
+    return name == starter.NAME or bool(_models(db, "name = :name", name=name))
 
 
 def check_name(db: Connection, name: str, fingerprint: str) -> None:

@@ -46,7 +46,7 @@ def concept(
 
 
 def _reason(row: Result) -> str:
-    scored = row["score"] is not None and row["source"] in ("relabel", "dbm", "imported")
+    scored = row["score"] is not None and (row["score"] < 1 or row["source"] in ("relabel", "dbm", "imported"))
     model = f"model {row['model']}, " if row["source"] == "relabel" else ""
     score = f" {row['score']:.2f}" if scored else ""
     sentence = "(the title)" if row["sentence"] == row.get("title") else f'"{row["sentence"]}"'
@@ -58,6 +58,8 @@ def _reason(row: Result) -> str:
 def _article(result: Result) -> Blocks:
     yield f"PMID {result['pmid']} ({result['year'] or 'no year'}): {result['title']}\n\n{result['abstract']}\n"
     yield f"Headings: {'; '.join(result['heading_names'].get(ui, ui) for ui in result['headings']) or 'none'}"
+    if result["keywords"]:
+        yield f"Keywords: {'; '.join(result['keywords'])}"
     yield f"Labels: {len(result['labels']) or 'none'}"
     for row in result["labels"]:
         yield f"\n{row['concept']} ({row['concept_ui']})\n{_reason(row)}"

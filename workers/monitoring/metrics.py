@@ -12,9 +12,11 @@ from pnrelabel.workers.task import Task
 COUNTERS = {
     "articles_loaded": Counter("pnrelabel_articles_loaded", "Citations read from PubMed files and stored."),
     "articles_matched": Counter("pnrelabel_articles_matched", "Articles in which CO has looked for concepts."),
-    "articles_embedded": Counter("pnrelabel_articles_embedded", "Articles that were given a vector."),
+    "articles_embedded": Counter(
+        "pnrelabel_articles_embedded", "Articles that the screen gave a vector, once for each item."
+    ),
     "pairs_considered": Counter("pnrelabel_pairs_considered", "Candidate pairs of a label and an article."),
-    "pairs_passed": Counter("pnrelabel_pairs_passed", "Pairs that passed the screen."),
+    "pairs_passed": Counter("pnrelabel_pairs_passed", "Pairs that were passed on to the encoder."),
     "pairs_scored": Counter("pnrelabel_pairs_scored", "Pairs that the encoder read; stored scores do not count."),
     "tokens": Counter("pnrelabel_tokens", "Tokens in the pairs that the encoder read."),
     "relabels": Counter("pnrelabel_relabels", "Relabels written."),

@@ -19,10 +19,15 @@ def _pretrained(recipe: Recipe) -> list[str]:
 
 
 def fetch(task: Task, _: Nothing) -> None:
+    from transformers import AutoModel
+
+    from pnrelabel.models.encoder.pretrained import load_pretrained
     from pnrelabel.workers.shared.neural import load_encoder
 
-    for source in _pretrained(task.recipe):
-        load_encoder(task, source, task.recipe.train.settled(on_gpu=False).tuning)
+    if task.recipe.trains_encoder:
+        load_encoder(task, task.recipe.train.backbone, task.recipe.train.settled(on_gpu=False).tuning)
+    if task.recipe.screen.enabled:
+        load_pretrained(AutoModel, task.store.model_source(task.recipe.screen.embedder))
     with task.finish():
         pass
 
