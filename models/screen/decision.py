@@ -13,9 +13,7 @@ JOINER_FILE = "joiner.json"
 # The paper's grid, continued downwards for calibrated probabilities.
 THRESHOLDS = (0.01, 0.02, 0.03, *(n / 1000 for n in range(50, 500, 25)), *(n / 100 for n in range(50, 90, 5)))
 THRESHOLDS += tuple(n / 1000 for n in range(900, 1001, 5))
-# A stand-in's gold says nothing of an article that has only a descendant of the host. Where CO finds a concept in
-# one, it is mostly right: a descendant counts only if the concept is common in it.
-THROUGH_DESCENDANT = 0.6
+LEAST_FOR_TRUSTED_HIT = 0.6
 
 
 def probability(logits: Reals) -> NDArray[np.float64]:
@@ -31,9 +29,13 @@ def in_doubt(screened: Reals, cut: float) -> NDArray[np.bool_]:
     return (cut <= screened) & (screened <= 1 - cut)
 
 
-def through_descendant(as_if_of_host: Reals) -> Reals:
-    """The probability of a CO hit in an article that lacks the host. The screen only ranks such hits."""
-    return THROUGH_DESCENDANT + (1 - THROUGH_DESCENDANT) * as_if_of_host
+def trusted(screened: Reals) -> Reals:
+    """The probability of a kind of hit that is mostly right, and of which no stand-in's gold says anything.
+
+    Those are hits in an article that has only a descendant of the host, and hits of a concept that is only a name, such
+    as a brand. The screen merely ranks them.
+    """
+    return LEAST_FOR_TRUSTED_HIT + (1 - LEAST_FOR_TRUSTED_HIT) * screened
 
 
 class Joiner(NamedTuple):

@@ -34,7 +34,8 @@ class SecondPass(NamedTuple):
         for trees, weights in ((self.part, 1 - dominance), (self.most, dominance)):
             if (rows := is_hopeful & (weights > 0)).any():
                 chances[rows] += weights[rows] * trees.probabilities({name: x[rows] for name, x in signals.items()})
-        return chances
+        # Among the labels that `part` has learnt from, many hits mean bad hits. That does not hold for other concepts.
+        return np.asarray(np.maximum(chances, signals["hit"] * signals["chance"]), np.float32)
 
     def save(self, folder: Path) -> None:
         for trees, name in zip(self, FILES, strict=True):

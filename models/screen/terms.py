@@ -63,7 +63,8 @@ def _wordings(concept: Concept, host: Concept) -> dict[str, Wordings]:
     return {
         "terms": terms,
         "name": _distinct([name_keys(concept.name)]),
-        "own": without(terms, hosts),
+        # Every word of "Opioids" is also in "Analgesics, Opioid". Such a term must not look as if it were never used.
+        "own": _distinct(without([term], hosts)[0] or term for term in terms),
         "host": hosts,
         "host's own": without(hosts, terms),
     }

@@ -127,9 +127,9 @@ def test_cutting_descriptors_into_small_items_changes_no_label(trained, trained_
     assert exported(trained) == whole
 
 
-def test_a_trade_name_gets_no_relabel(trained, exported):
+def test_a_trade_name_keeps_its_hit_and_gets_no_relabel(trained, exported):
     trained.relabel(changes={"screen.cut": 0, "decision.threshold": 0})
-    assert [row[2] for row in exported(trained) if row[4] == "Tylenol"] == ["co"]
+    assert [(row[2], float(row[3]) >= 0.6) for row in exported(trained) if row[4] == "Tylenol"] == [("co", True)]
 
 
 def test_labels_that_the_model_has_seen_are_not_called_zero_shot(trained, tmp_path):

@@ -40,9 +40,9 @@ def test_trees_stay_calibrated_though_most_pairs_are_thinned_away(tmp_path):
 
 
 def test_a_concept_is_taken_for_most_of_its_host_only_on_clear_evidence():
-    def signals(share, size=100, naming=10):
+    def signals(share, size=100, naming=10, hit=0):
         same = {"chance": 0.4, "term_stems": 1.0, "standard_text_cosine": 0.0, "likely_share": share}
-        same["naming_articles"] = naming
+        same |= {"naming_articles": naming, "hit": hit}
         return {name: np.full(size, value) for name, value in same.items()}
 
     dataset = [pairs_of(np.arange(100) < (90 if n % 2 else 10), n, **signals(0.4)) for n in range(20)]
@@ -50,6 +50,7 @@ def test_a_concept_is_taken_for_most_of_its_host_only_on_clear_evidence():
     found = [second.probabilities(signals(share, 1))[0] for share in (0.45, 0.55, 0.65)]
     assert found == pytest.approx([0.1, 0.5, 0.9], abs=0.01)
     assert second.probabilities(signals(0.9, 1, naming=1))[0] == pytest.approx(0.1, abs=0.01)
+    assert second.probabilities(signals(0.45, 1, hit=1))[0] == pytest.approx(0.4)  # a hit keeps its first chance
 
 
 def test_the_joiner_finds_what_each_logit_is_worth():

@@ -123,6 +123,16 @@ def test_scattered_words_of_a_term_count_and_the_hosts_word_is_not_the_labels_ow
     assert found["own_stems"][3:5].tolist() == [0, 1]
 
 
+def test_a_term_that_has_only_the_hosts_words_counts_them_as_its_own():
+    vocabulary = Vocabulary(
+        [under(descriptor("D1", "Surveys and Questionnaires", "E01"), descriptor("D2", "Surveys", ""))]
+    )
+    found = signals(
+        [Article(1, "A survey"), Article(2, "A questionnaire")], concept_label(vocabulary, "MD2"), vocabulary
+    )
+    assert found["own_stems"].tolist() == [1, 0]
+
+
 def test_repeats_are_of_all_a_terms_words_or_of_any_of_its_own():
     found = signals([Article(1, "Marsh, marsh and marsh", "Fever, and more fever.")])
     assert [found[name][0] for name in ("term_repeats", "own_repeats", "host_repeats")] == [2, 3, 2]

@@ -14,7 +14,7 @@ from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.labels.questions import Answer, Question
 from pnrelabel.models.candidates import Candidates
 from pnrelabel.models.label import Label
-from pnrelabel.models.screen.decision import Reals, in_doubt, logit, through_descendant
+from pnrelabel.models.screen.decision import Reals, in_doubt, logit, trusted
 from pnrelabel.models.sources import INCLUDE_CO, Base
 from pnrelabel.models.weak.bases import Positives, at_least_one_of_three, co
 from pnrelabel.workers.facts import Relabeler
@@ -156,10 +156,11 @@ def _judge(
     """Answer the pairs that the model has a say in, or leave them to the encoder."""
     label, is_test = pool.target.label, pool.purpose == "test"
     hit = candidates.co(label.ui)
-    is_judged = np.where(hit, is_test or task.request.bases[0] in INCLUDE_CO, has_host & may_add_to(task, label))
-    is_asked = is_judged & has_host & in_doubt(chances, task.recipe.screen.cut) & task.facts[Relabeler].runs_encoder
+    is_usual = has_host & may_add_to(task, label)  # the kind of pair that the model has learnt from
+    is_judged = np.where(hit, is_test or task.request.bases[0] in INCLUDE_CO, is_usual)
+    is_asked = is_judged & is_usual & in_doubt(chances, task.recipe.screen.cut) & task.facts[Relabeler].runs_encoder
     found.asked += _questions(pool, candidates, np.flatnonzero(is_asked), logit(chances))
-    chances, reasons = np.where(has_host, chances, through_descendant(chances)), candidates.reasons[label.ui]
+    chances, reasons = np.where(is_usual, chances, trusted(chances)), candidates.reasons[label.ui]
     for row in np.flatnonzero(is_judged & ~is_asked & (chances > lowest_kept(task, is_test))).tolist():
         pmid = candidates.pmids[row]
         found.answers.append(Answer(pool.id, pmid, candidates.parts[row], float(chances[row]), reasons.get(pmid)))
