@@ -150,7 +150,7 @@ class Training(FineTuning):
     """The encoder reads the label's name, or its name, synonyms and host."""
     article_text: Literal["start", "sentences"] = "sentences"
     """Of a long article it reads the start, or the title and the sentences that have most of the label's words."""
-    threshold_tolerance: Share = 0.002
+    threshold_tolerance: Share = 0.005
     """The threshold is the highest whose F is this close to the best. Real concepts are rarer than stand-ins."""
 
     @model_validator(mode="after")

@@ -64,7 +64,7 @@ def test_each_command_answers_people_and_programs(trained_settings, arguments, e
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["relabel"], 1, "no model yet"),
+        (["relabel", "--recipe", "paper"], 1, "no paper model yet"),
         (["dataset"], 1, "no MeSH is loaded"),
         (["show", "article", "5"], 1, "PMID 5 is not in the store"),
         (["relabel", "--recipe", "best"], 2, "choose default or paper"),

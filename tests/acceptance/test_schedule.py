@@ -175,7 +175,7 @@ def test_a_new_year_in_a_folder_scores_only_its_changed_label_and_a_fall_in_f1_i
         job = client.poll(changes=every_pair)
         with client._store.begin() as db:
             scored = sum(result["pairs_scored"] for result in items.results(db, job.id, "score"))
-            query = "SELECT candidates - weak FROM run_pools JOIN pools ON id = pool_id WHERE concept LIKE 'Inherited%'"
+            query = "SELECT candidates FROM run_pools JOIN pools ON id = pool_id WHERE concept LIKE 'Inherited%'"
             assert (job.state(), scored) == ("done", value(db, query))
         medline_file(folder / "updatefiles/pubmed27n0001.xml.gz", citation(1))
         result = client.poll(changes=every_pair | {"decision.threshold": 0}).result()

@@ -128,7 +128,7 @@ def test_a_new_year_of_mesh_gives_its_change_list(client, first, command, tmp_pa
 def test_a_new_threshold_shows_with_the_labels_that_it_takes_away(trained, finished_run):
     trained.relabel(changes={"decision.threshold": 1})
     result = trained.diff()
-    assert (result["added"], result["removed"]) == (0, finished_run[2]["labels"]["relabels"])
+    assert (result["added"], result["removed"]) == (0, sum(map(finished_run[2]["labels"].get, ("weak", "relabels"))))
     assert {"name": "threshold", "old": finished_run[2]["threshold"], "new": 1} in result["method"]
 
 

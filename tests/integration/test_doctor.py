@@ -37,7 +37,7 @@ def test_an_empty_database_fails_until_it_is_migrated(settings, new_database):
     assert invoke(settings, "migrate").exit_code == 0
     found = examined(settings)
     assert found["schema"].startswith("ok")
-    assert found["model"].startswith("warning: there is none")
+    assert found["model"].startswith("ok: the starter")
 
 
 def test_a_newer_schema_asks_for_an_upgrade(settings, store):

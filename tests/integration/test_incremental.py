@@ -6,7 +6,7 @@ import pytest
 
 from pnrelabel import sample
 from pnrelabel.workers.shared import candidates
-from tests.builders import OTHER, ZED, citation, deletion, medline_file
+from tests.builders import OTHER, ZED, citation, concept, deletion, descriptor, medline_file, mesh_file
 
 ALZHEIMER = "D900053"
 STEADY = [citation(n, "Nothing.", ZED.ui) for n in range(100, 140)]  # so that a few more do not outgrow the pool
@@ -127,3 +127,16 @@ def test_a_dry_run_tries_a_model_that_the_store_has_never_timed(trained, client,
     bases = {stage["kind"]: stage["basis"] for stage in estimate["stages"]}
     assert (bases["label"], bases["score"]) == ("reference machine", "a trial here")
     assert estimate["pairs_to_score"] == estimate["pairs"] > 0
+
+
+def test_a_concept_that_is_only_a_name_costs_nothing_until_an_article_names_it(client, exported, tmp_path):
+    def run(*citations):
+        client.ingest("medline", medline_file(tmp_path / "a.xml", *citations))
+        return {stage["kind"] for stage in client.relabel().progress()}
+
+    drug = descriptor(1, "Zedamol", "D02.1", narrower=(concept("M9000101", "Zedex"),))
+    client.ingest("mesh", mesh_file(tmp_path / "desc2020.xml", drug))
+    assert "label" not in run(*(citation(n, "Zedamol for fever.", drug.ui) for n in range(10, 50)))
+    assert "label" not in run(citation(1, "Zedamol for pain.", drug.ui))
+    assert "label" in run(citation(2, "Zedex for pain.", drug.ui))
+    assert [row[1:3] for row in exported(client)] == [("2", "co")]

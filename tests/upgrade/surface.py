@@ -105,7 +105,7 @@ def json_keys(folder, changes):
     yield from keys("evaluate")
     yield from keys("relabel --dry-run", "--fresh")
     yield from keys("ingest", "mesh", next_year)
-    yield from keys("relabel", "--threshold", 0)
+    yield from keys("relabel", "--threshold", 0.05)
     yield from keys("diff", "--out", folder / "diff.tsv")
     yield from keys("diff --mesh", 2026, 2027, "--out", folder / "mesh.tsv")
     yield from keys("review", CONCEPT, "--out", sheet, "--size", 1)

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from pnrelabel import Client, JobError, sample
+from pnrelabel.models.saved import starter
 from tests import schema
 from tests.builders import citation, medline_file, write
 from tests.upgrade import release, seen
@@ -74,6 +75,7 @@ def test_labels_reviews_scores_models_and_runs_are_as_they_were(released, upgrad
     for files in then["model_files"].values():
         for name in [name for name in files if name.startswith("embedder/")]:
             del files[name]  # and that an export no longer has the embedder
+    then["models"][0]["threshold"] = starter.card().thresholds["micro"]["balanced"]  # it comes with the screen
     assert_same(now, then)
 
 

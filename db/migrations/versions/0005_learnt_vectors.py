@@ -21,6 +21,10 @@ STATEMENTS = (
     "ALTER TABLE datasets ADD vectors text, ADD first_pass text, ADD second_pass text",
     "ALTER TABLE dataset_labels ADD passes smallint NOT NULL DEFAULT 0",
     "UPDATE runs SET request = request #- '{recipe,screen,embedder_tokens}', facts = facts - 'vectors'",
+    # An old run is shown with what it did, and not with the defaults of settings that did not exist.
+    "UPDATE runs SET request = jsonb_set(request, '{recipe,dataset,family_share}', '0')",
+    "UPDATE runs SET request = jsonb_set(request, '{recipe,dataset,full_weight_articles}', 'null')",
+    """UPDATE runs SET request = jsonb_set(request, '{recipe,train,article_text}', '"start"')""",
     """UPDATE runs SET request = jsonb_set(request, '{recipe,screen,cut}', '0.5')
        WHERE CAST(request #> '{recipe,screen,cut}' AS float) > 0.5""",
     """UPDATE runs SET facts = jsonb_set(facts, '{relabeler}', (facts->'relabeler') - 'embedding' || jsonb_build_object(

@@ -96,16 +96,19 @@ def _to_label(
     first = group[0]
     selected = task.select(first.target.scope, headings, first.since)
     adds = any(may_add_to(task, pool.target.label) for pool in group)
-    adds_to_all = adds and not has_screen(task)  # a screen adds only to the host's own articles
-    if first.purpose == "publish" and (new := arrivals(task, db, first.since)) is not None:
-        pmids = np.unique(np.concatenate([NOTHING, *(new[ui] for ui in headings if ui in new)]))
-    elif first.purpose == "publish" and not first.since and not adds_to_all and task.request.bases == ["co"]:
+    only_co = first.purpose == "publish" and task.request.bases == ["co"]
+    # Where the model adds to no label, only CO's hits need a look. A screen adds only to the host's own articles.
+    if only_co and not first.since and (has_screen(task) or not adds):
         uis = [ui for pool in group if (ui := pool.target.label.ui) in occurring]
         hits = occurrences.pmids(db, selected, uis) if uis else NOTHING
         of_host = articles.pmids(db, _of_host(task, first)) if adds else NOTHING
         return count_candidates(task, db, headings), np.union1d(hits, of_host)
+    if first.purpose == "publish" and (new := arrivals(task, db, first.since)) is not None:
+        pmids = np.unique(np.concatenate([NOTHING, *(new[ui] for ui in headings if ui in new)]))
     else:
         pmids = articles.pmids(db, selected)
+    if only_co and has_screen(task) and not adds and len(pmids):  # or any new article would cost them a profile
+        return len(pmids), occurrences.pmids(db, selected, [pool.target.label.ui for pool in group])
     return len(pmids), pmids
 
 
