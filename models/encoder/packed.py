@@ -50,28 +50,19 @@ class PackedBert:
         bert, config = model.base_model, model.config
         self.dtype, self._device = dtype, model.device
         self._embeddings, self._pooler = bert.embeddings, bert.pooler
-        self._head = [model.dropout, model.classifier] if model is not bert else []
+        self._head = [model.dropout, model.classifier]
         self._layers = [_Layer(layer, dtype, smoothing, _head_width(config)) for layer in bert.encoder.layer]
 
     def logits(self, texts: Sequence[Tokens]) -> torch.Tensor:
-        hidden, spans = self._through(self._layers[:-1], texts)
+        inputs, spans = pack(texts, self._device)
+        hidden = self._embeddings(**inputs)[0].to(_between_layers(self.dtype))
+        for layer in self._layers[:-1]:
+            hidden = layer(hidden, spans)
         firsts = self._layers[-1](hidden, spans, only_firsts=True)
         output: torch.Tensor = self._pooler(firsts.float()[:, None])
         for module in self._head:
             output = module(output)
         return output
-
-    def sums(self, texts: Sequence[Tokens]) -> torch.Tensor:
-        """For each text, the sum of its tokens' last states."""
-        hidden, spans = self._through(self._layers, texts)
-        return torch.segment_reduce(hidden.float(), "sum", offsets=spans.bounds.long(), unsafe=True)
-
-    def _through(self, layers: Sequence["_Layer"], texts: Sequence[Tokens]) -> tuple[torch.Tensor, Spans]:
-        inputs, spans = pack(texts, self._device)
-        hidden = self._embeddings(**inputs)[0].to(_between_layers(self.dtype))
-        for layer in layers:
-            hidden = layer(hidden, spans)
-        return hidden, spans
 
 
 def _between_layers(dtype: torch.dtype) -> torch.dtype:

@@ -53,10 +53,6 @@ class Vocabulary:
         for number in self._owners:
             self._below[number.rpartition(".")[0]].append(number)
 
-    @property
-    def names(self) -> set[str]:
-        return {c.name for c in self.concepts.values()} | {d.name for d in self.descriptors.values()}
-
     def parents(self, ui: str) -> tuple[str, ...]:
         """In the order of the descriptor's sorted tree numbers."""
         above = (number.rpartition(".")[0] for number in sorted(self.descriptors[ui].tree_numbers))

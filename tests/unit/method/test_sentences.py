@@ -1,5 +1,10 @@
 import pytest
 
+from pnrelabel.models.article import Article
+from pnrelabel.models.encoder.inputs import input_pair
+from pnrelabel.models.label import Label
+from pnrelabel.models.mesh.vocabulary import Concept
+from pnrelabel.models.recipe import Training
 from pnrelabel.models.text.sentences import holding, most_telling
 
 TERMS = ["Early Onset Alzheimer Disease", "Presenile Alzheimer Dementia", "Alzheimer Disease"]
@@ -52,3 +57,16 @@ def test_the_title_stands_in_when_nothing_is_shared():
     assert telling("One thing. Another.") == "A study."
     assert telling("One thing. Another.", title="") == "One thing."
     assert telling("", title="") == ""
+
+
+def test_the_encoder_reads_the_title_and_then_the_sentences_with_the_labels_words():
+    label = Label(Concept("M1", "Marsh Fever", preferred=False), "Marsh Fever", ("D1",), "Fever")
+    filler = "The ward kept its charts in order all year. " * 20
+    article = Article(1, "A ward.", f"{filler}Two anglers had caught the fever in a marsh.")
+
+    def read(**changes):
+        return input_pair(label, article, Training(minutes=None, **changes))[1]
+
+    assert read(max_tokens=32).startswith("A ward. Two anglers had caught the fever in a marsh. The ward")
+    assert len(read(max_tokens=32)) < 200
+    assert read(max_tokens=512) == read(max_tokens=32, article_text="start") == article.text
