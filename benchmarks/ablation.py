@@ -10,6 +10,7 @@ import numpy as np
 from pnrelabel.client import Client
 from pnrelabel.db.computed import datasets, trained
 from pnrelabel.models.quality import measures
+from pnrelabel.models.quality.calibration import HeldOut
 from pnrelabel.models.screen.fitting import Table
 from pnrelabel.models.screen.screen import Screen
 
@@ -26,7 +27,7 @@ KINDS = "minor", "sibling", "dominant"
 
 
 def kind_of(pairs):
-    return 2 if pairs.gold.mean() > 0.5 else int(bool(pairs.label.siblings))
+    return "dominant" if pairs.gold.mean() > 0.5 else "sibling" if pairs.label.siblings else "minor"
 
 
 def main():
@@ -37,17 +38,18 @@ def main():
         held_out = [pairs for pairs in datasets.pairs(db, dataset_id, "calibration") if len(pairs.pmids)]
         screen = Screen.load(client._store.folder(model.folder))
     signals = {name: np.concatenate([pairs.signals[name] for pairs in held_out]) for name in training.signals}
-    gold, threshold = np.concatenate([pairs.gold for pairs in held_out]), model.card.threshold(recipe.decision)
-    kinds = np.repeat(list(map(kind_of, held_out)), [len(pairs.gold) for pairs in held_out])
+    answers, threshold = HeldOut.of(held_out, recipe.dataset), model.card.threshold(recipe.decision)
+    kinds = np.array(list(map(kind_of, held_out)))
 
     def show(name, chances):
-        scores = measures.per_label(measures.count(kinds, gold, chances > threshold, len(KINDS)))[:, 2]
+        counts = answers.counts(chances, threshold)
+        scores = [measures.micro(counts[kinds == kind])[2] for kind in KINDS]
         print(f"| {name} |", " | ".join(f"{x:.3f}" for x in scores), "|", flush=True)
 
     def is_statistic(name):
         return all(np.ptp(pairs.signals[name]) == 0 for pairs in held_out)
 
-    print(f"{len(held_out)} labels, {len(gold):,} pairs, gold {np.bincount(kinds, gold)}, threshold {threshold}")
+    print(f"{len(held_out)} labels, {len(answers.gold):,} pairs, threshold {threshold}")
     print(f"| micro-F1 | {' | '.join(KINDS)} |\n|---|---|---|---|")
     show("CO", signals["hit"])
     show("the first pass", screen.first.probabilities(signals))

@@ -36,19 +36,23 @@ class HeldOut(NamedTuple):
             selection.full_weight_articles,
         )
 
-    def sweep(self, probabilities: Reals) -> list[measures.Counts]:
-        """Each label's counts at each threshold. An infinite probability marks a label that always stands."""
-        size = self.labels.max() + 1
-        return [self._capped(measures.count(self.labels, self.gold, probabilities > t, size)) for t in THRESHOLDS]
+    def counts(self, probabilities: Reals, threshold: float) -> measures.Counts:
+        """Each label's, weighted. An infinite probability marks a label that always stands."""
+        counts = measures.count(self.labels, self.gold, probabilities > threshold, self.labels.max() + 1)
+        return np.asarray(counts * self._label_weights(probabilities > threshold)[:, None])
 
-    def _capped(self, counts: measures.Counts) -> measures.Counts:
+    def sweep(self, probabilities: Reals) -> list[measures.Counts]:
+        return [self.counts(probabilities, threshold) for threshold in THRESHOLDS]
+
+    def weights(self, probabilities: Reals) -> Reals:
+        """Of each pair."""
+        return self._label_weights(np.minimum(probabilities, 1))[self.labels]
+
+    def _label_weights(self, given: Reals | NDArray[np.bool_]) -> Reals:
         """So that no label decides alone, whether it has very many articles or is wrongly given them."""
-        if not self.full_weight_articles:
-            return counts
-        articles = counts @ np.array([1, 0.5, 0.5])  # the mean of those that it has and those that it is given
-        return np.asarray(
-            counts * (self.full_weight_articles / np.maximum(articles, self.full_weight_articles))[:, None]
-        )
+        articles = (np.bincount(self.labels, self.gold) + np.bincount(self.labels, given)) / 2
+        most = self.full_weight_articles
+        return np.asarray(most / np.maximum(articles, most)) if most else np.ones(len(articles))
 
     def thresholds(self, probabilities: Reals, slack: float) -> dict[str, dict[str, float]]:
         """For each average and preset, the highest threshold whose F is within `slack` of the best."""

@@ -30,6 +30,14 @@ class NewModel:
     seeds: list[str]  # their fingerprints
 
 
+class Doubts(NamedTuple):
+    """The calibration pairs that the encoder reads."""
+
+    pairs: list[LabelPairs]
+    screened: Reals  # logits
+    weights: Reals
+
+
 class Joined(NamedTuple):
     probabilities: Reals  # of the pairs that were read
     int8_error: float | None
@@ -74,7 +82,8 @@ def _assemble(task: Task, fingerprint: str, seeds: list[trained.Seed], folder: P
     if seeds:
         read, joined = in_doubt(chances, recipe.screen.cut), chances.copy()
         asked = [pairs.take(in_doubt(each, recipe.screen.cut)) for pairs, each in screened]
-        joined[read], int8_error = _join_encoder(task, recipe, seeds[0], asked, logit(chances[read]), folder)
+        doubts = Doubts(asked, logit(chances[read]), held_out.weights(chances)[read])
+        joined[read], int8_error = _join_encoder(task, recipe, seeds[0], doubts, folder)
         gain = held_out.gain(chances, joined, read) if recipe.screen.enabled else None
         if not gain or gain.is_worth_it or recipe.screen.encoder == "always":
             chances = joined
@@ -110,10 +119,8 @@ def _copy_screen(task: Task, folder: Path) -> list[str]:
     return sorted(Vectors.load(folder).heading_counts)
 
 
-def _join_encoder(
-    task: Task, recipe: Recipe, seed: trained.Seed, asked: list[LabelPairs], screened: Reals, folder: Path
-) -> Joined:
-    """Have the encoder read the pairs, whose logits from the screen are given, and put it in the folder."""
+def _join_encoder(task: Task, recipe: Recipe, seed: trained.Seed, doubts: Doubts, folder: Path) -> Joined:
+    """Have the encoder read the pairs, and put it in the folder."""
     from pnrelabel.models.encoder.device import pick_device
     from pnrelabel.models.encoder.scorer import Pairs, Scorer
 
@@ -121,11 +128,10 @@ def _join_encoder(
     learner = learning.load_learner(task, seed.folder, recipe)
     if recipe.train.test_share:
         seed.summary["test"] = learner.test(learning.pairs_in_doubt(task, "training"))
-    examples, joiner = learner.examples(asked), Joiner()
+    examples, screened, joiner = learner.examples(doubts.pairs), doubts.screened, Joiner()
     read = learner.encoder.logits(examples.texts, progress=task.progress)[:, 0]
     if recipe.screen.enabled:
-        weights = np.repeat([pairs.weight(recipe.dataset) for pairs in asked], [len(pairs.gold) for pairs in asked])
-        joiner = Joiner.fit(read, screened, examples.targets.numpy()[:, 0], weights)
+        joiner = Joiner.fit(read, screened, examples.targets.numpy()[:, 0], doubts.weights)
         joiner.save(folder)
     chances, on_cpu = (
         joiner.probabilities(read, screened),
