@@ -13,6 +13,7 @@ JOINER_FILE = "joiner.json"
 # The paper's grid, continued downwards for calibrated probabilities.
 THRESHOLDS = (0.01, 0.02, 0.03, *(n / 1000 for n in range(50, 500, 25)), *(n / 100 for n in range(50, 90, 5)))
 THRESHOLDS += tuple(n / 1000 for n in range(900, 1001, 5))
+LEAST_FOR_HIT = 0.25
 LEAST_FOR_TRUSTED_HIT = 0.6
 
 
@@ -27,6 +28,11 @@ def logit(probabilities: Reals) -> Reals:
 
 def in_doubt(screened: Reals, cut: float) -> NDArray[np.bool_]:
     return (cut <= screened) & (screened <= 1 - cut)
+
+
+def of_real_hit(learnt: float) -> float:
+    """A real concept is named more like its host than a stand-in is, so the model underrates its weakest hits."""
+    return LEAST_FOR_HIT + (1 - LEAST_FOR_HIT) * learnt
 
 
 def trusted(screened: Reals) -> Reals:

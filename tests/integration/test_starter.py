@@ -62,7 +62,7 @@ def test_a_passing_mention_scores_below_a_subject_and_a_sibling_does_not_get_its
     load(citation(1, about, HOST.ui, abstract=about), citation(2, "Staffing in care homes.", HOST.ui, abstract=aside))
     found, threshold = scores(), starter.card().threshold(starter.card().recipe.decision)
     assert found[LATE, 1] > threshold > found[EARLY, 1]
-    assert found[LATE, 1] > found[LATE, 2] > found[LATE, 100]
+    assert found[LATE, 1] > found[LATE, 2] > 0.25 > found[LATE, 100]
 
 
 def test_an_article_with_only_a_descendant_keeps_its_hit_and_gets_no_relabel(load, scores):

@@ -161,7 +161,7 @@ def _judge(
     is_asked = is_judged & is_usual & in_doubt(chances, task.recipe.screen.cut) & task.facts[Relabeler].runs_encoder
     found.asked += _questions(pool, candidates, np.flatnonzero(is_asked), logit(chances))
     chances, reasons = np.where(is_usual, chances, trusted(chances)), candidates.reasons[label.ui]
-    for row in np.flatnonzero(is_judged & ~is_asked & (chances > lowest_kept(task, is_test))).tolist():
+    for row in np.flatnonzero(is_judged & ~is_asked & (hit | (chances > lowest_kept(task, is_test)))).tolist():
         pmid = candidates.pmids[row]
         found.answers.append(Answer(pool.id, pmid, candidates.parts[row], float(chances[row]), reasons.get(pmid)))
 
@@ -175,4 +175,4 @@ def _questions(pool: Pool, candidates: Candidates, rows: NDArray[np.intp], logit
     ]
 
 
-LABEL = Stage("label", "Screen", "cpu", Pieces, label, Cost("pairs_considered", bytes=7, core_seconds=3.0e-5))
+LABEL = Stage("label", "Screen", "cpu", Pieces, label, Cost("pairs_considered", bytes=7, core_seconds=1.5e-4))
