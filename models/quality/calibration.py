@@ -11,7 +11,7 @@ from pnrelabel.models.dataset.pairs import LabelPairs
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.models.quality import measures
 from pnrelabel.models.recipe import Selection
-from pnrelabel.models.screen.decision import THRESHOLDS, Reals
+from pnrelabel.models.screen.decision import THRESHOLDS, Reals, with_hits_lifted
 
 BETAS = {"precise": 0.5, "balanced": 1.0, "recall": 2.0}
 
@@ -21,6 +21,7 @@ class HeldOut(NamedTuple):
 
     labels: NDArray[np.intp]
     gold: NDArray[np.bool_]
+    hit: NDArray[np.bool_]
     full_weight_articles: int | None
 
     @classmethod
@@ -33,13 +34,15 @@ class HeldOut(NamedTuple):
         return cls(
             np.arange(len(dataset)).repeat([len(pairs.gold) for pairs in dataset]),
             np.concatenate([pairs.gold for pairs in dataset]),
+            np.concatenate([pairs.hit for pairs in dataset]),
             selection.full_weight_articles,
         )
 
     def counts(self, probabilities: Reals, threshold: float) -> measures.Counts:
-        """Each label's, weighted. An infinite probability marks a label that always stands."""
-        counts = measures.count(self.labels, self.gold, probabilities > threshold, self.labels.max() + 1)
-        return np.asarray(counts * self._label_weights(probabilities > threshold)[:, None])
+        """Each label's, weighted, as they would be published. An infinite probability marks one that always stands."""
+        given = with_hits_lifted(probabilities, self.hit) > threshold
+        counts = measures.count(self.labels, self.gold, given, self.labels.max() + 1)
+        return np.asarray(counts * self._label_weights(given)[:, None])
 
     def sweep(self, probabilities: Reals) -> list[measures.Counts]:
         return [self.counts(probabilities, threshold) for threshold in THRESHOLDS]

@@ -30,9 +30,9 @@ def in_doubt(screened: Reals, cut: float) -> NDArray[np.bool_]:
     return (cut <= screened) & (screened <= 1 - cut)
 
 
-def of_real_hit(learnt: float) -> float:
+def with_hits_lifted(learnt: Reals, hit: NDArray[np.bool_]) -> Reals:
     """A real concept is named more like its host than a stand-in is, so the model underrates its weakest hits."""
-    return LEAST_FOR_HIT + (1 - LEAST_FOR_HIT) * learnt
+    return np.where(hit, LEAST_FOR_HIT + (1 - LEAST_FOR_HIT) * learnt, learnt)
 
 
 def trusted(screened: Reals) -> Reals:

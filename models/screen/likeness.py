@@ -6,10 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.postings import Floats, Integers, Postings
 from pnrelabel.models.text.keys import places
-
-Reals = NDArray[np.floating]
 
 
 def rarity(frequency: NDArray[np.integer], articles: int) -> Floats:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from pnrelabel.models.screen import signals
 from pnrelabel.models.screen.bags import Bags, Reader
+from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.family import Family
-from pnrelabel.models.screen.likeness import Reals, Spaces, Total
+from pnrelabel.models.screen.likeness import Spaces, Total
 from pnrelabel.models.screen.postings import Floats
 from pnrelabel.models.screen.profile import Likely, Profile, Sample
 from pnrelabel.models.screen.signals import MANY, Columns

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.postings import Floats
 from pnrelabel.models.screen.signals import Columns
 from pnrelabel.models.screen.trees import Trees
@@ -19,6 +20,9 @@ PART_UP_TO, MOST_FROM = 0.5, 0.6
 # Likewise, articles that have all the words of a term. Without them a concept only sounds like its host, as "Scale
 # Insects" sounds like "Hemiptera".
 NAMING_ARTICLES = 1, 4
+# Likewise, its share of the articles that name any concept of the host. Where authors mostly name the host itself, as
+# they do "Prognosis", a narrower concept such as "Prognostic Factors" is not what most of them write about.
+SHARE_OF_HITS = 0.2, 0.4
 HOPELESS = 0.002  # a first probability below this stays as it is
 
 
@@ -27,9 +31,7 @@ class SecondPass(NamedTuple):
     most: Trees  # fitted to the others
 
     def probabilities(self, signals: Columns) -> Floats:
-        dominance = np.interp(signals["likely_share"], (PART_UP_TO, MOST_FROM), (0, 1))
-        dominance *= np.interp(signals["naming_articles"], NAMING_ARTICLES, (0, 1))
-        is_hopeful = signals["chance"] >= HOPELESS
+        dominance, is_hopeful = _dominance(signals), signals["chance"] >= HOPELESS
         chances = np.where(is_hopeful, 0, signals["chance"]).astype(np.float32)
         for trees, weights in ((self.part, 1 - dominance), (self.most, dominance)):
             if (rows := is_hopeful & (weights > 0)).any():
@@ -44,3 +46,10 @@ class SecondPass(NamedTuple):
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(*(Trees.load(folder / name) for name in FILES))
+
+
+def _dominance(signals: Columns) -> Reals:
+    """From 0 to 1. It takes all three kinds of evidence."""
+    dominance = np.interp(signals["likely_share"], (PART_UP_TO, MOST_FROM), (0, 1))
+    dominance *= np.interp(signals["naming_articles"], NAMING_ARTICLES, (0, 1))
+    return np.asarray(dominance * np.interp(signals["share_of_hits"], SHARE_OF_HITS, (0, 1)))

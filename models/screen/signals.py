@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from pnrelabel.models.screen import terms
 from pnrelabel.models.screen.bags import Masked, Reader
+from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.family import Family
-from pnrelabel.models.screen.likeness import Reals, Spaces
+from pnrelabel.models.screen.likeness import Spaces
 from pnrelabel.models.screen.postings import Floats
 from pnrelabel.models.text.keys import places
 from pnrelabel.models.vectors.table import unit

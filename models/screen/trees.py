@@ -9,7 +9,7 @@ import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
-from pnrelabel.models.screen.likeness import Reals
+from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.postings import Floats
 
 ROUNDS = 300

@@ -56,6 +56,12 @@ class Vectors:
             return cls(features, rows, saved["from_headings"], counts, int(saved["articles"]))
 
 
+def learnt_headings(folder: Path) -> list[str]:
+    """The descriptors that a saved table has learnt from."""
+    with np.load(folder / FILE, allow_pickle=False) as saved:
+        return sorted(saved["headings"].tolist())
+
+
 def heading_rarity(counts: NDArray[np.number], articles: int) -> Floats:
     """A heading's weight in the sum of an article's headings."""
     return np.asarray(np.log((articles + 1) / (counts + 1)), np.float32)

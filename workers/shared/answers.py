@@ -6,7 +6,7 @@ from pnrelabel.db.labels import annotations, evaluations
 from pnrelabel.db.labels.annotations import Annotation
 from pnrelabel.db.labels.questions import Answer
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.screen.decision import THRESHOLDS, of_real_hit
+from pnrelabel.models.screen.decision import THRESHOLDS
 from pnrelabel.workers.facts import Relabeler
 from pnrelabel.workers.task import Task
 
@@ -24,12 +24,10 @@ def save_answers(
     if tested := [answer for answer in answers if answer.pool_id in test_pools and answer.probability > floor]:
         evaluations.save_probabilities(db, tested)
     standing, reason = {label[:2] for label in weak}, f"probability above {threshold:g}"
-    real = (answer for answer in answers if answer.pool_id not in test_pools)
-    final = (answer._replace(probability=of_real_hit(answer.probability)) if answer.hit else answer for answer in real)
     given = [
         Annotation(pool_id, pmid, part, "co" if hit else "relabel", probability, hit or reason)
-        for pool_id, pmid, part, probability, hit in final
-        if probability > threshold and (pool_id, pmid) not in standing
+        for pool_id, pmid, part, probability, hit in answers
+        if pool_id not in test_pools and probability > threshold and (pool_id, pmid) not in standing
     ]
     annotations.save(db, [*weak, *given])
     task.result["relabels"] = sum(label.source == "relabel" for label in given)

@@ -23,6 +23,7 @@ from pnrelabel.workers.task import Task
 
 if TYPE_CHECKING:
     from pnrelabel.models.encoder.relabeler import Learner
+    from pnrelabel.models.screen.fitting import Table
 
 
 def excluded_descriptors(task: Task) -> list[str]:
@@ -62,6 +63,14 @@ def screen_part(task: Task, name: datasets.ScreenPart) -> str:
 
 def screen_folder(task: Task, name: datasets.ScreenPart) -> Path:
     return task.store.folder(screen_part(task, name))
+
+
+def training_table(task: Task) -> "Table":
+    """What a pass's trees are fitted to."""
+    from pnrelabel.models.screen.fitting import Table
+
+    dataset_id = task.facts[Dataset].id
+    return task.store.transact(lambda db: Table.of(datasets.pairs(db, dataset_id, "training"), task.recipe.dataset))
 
 
 def screened_pairs(task: Task, role: Role) -> Iterator[tuple[LabelPairs, Reals]]:

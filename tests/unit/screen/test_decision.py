@@ -1,6 +1,7 @@
 """From signals to a threshold: the trees, the joiner, calibration and the card."""
 
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,9 +41,9 @@ def test_trees_stay_calibrated_though_most_pairs_are_thinned_away(tmp_path):
 
 
 def test_a_concept_is_taken_for_most_of_its_host_only_on_clear_evidence():
-    def signals(share, size=100, naming=10, hit=0):
+    def signals(share, size=100, naming=10, hit=0, of_hits=0.9):
         same = {"chance": 0.4, "term_stems": 1.0, "standard_text_cosine": 0.0, "likely_share": share}
-        same |= {"naming_articles": naming, "hit": hit}
+        same |= {"naming_articles": naming, "hit": hit, "share_of_hits": of_hits}
         return {name: np.full(size, value) for name, value in same.items()}
 
     dataset = [pairs_of(np.arange(100) < (90 if n % 2 else 10), n, **signals(0.4)) for n in range(20)]
@@ -50,6 +51,7 @@ def test_a_concept_is_taken_for_most_of_its_host_only_on_clear_evidence():
     found = [second.probabilities(signals(share, 1))[0] for share in (0.45, 0.55, 0.65)]
     assert found == pytest.approx([0.1, 0.5, 0.9], abs=0.01)
     assert second.probabilities(signals(0.9, 1, naming=1))[0] == pytest.approx(0.1, abs=0.01)
+    assert second.probabilities(signals(0.9, 1, of_hits=0.15))[0] == pytest.approx(0.1, abs=0.01)
     assert second.probabilities(signals(0.45, 1, hit=1))[0] == pytest.approx(0.4)  # a hit keeps its first chance
 
 
@@ -67,6 +69,13 @@ def test_each_preset_takes_the_threshold_that_is_best_for_its_measure():
     assert held_out.thresholds(chances, slack=0.05)["micro"]["balanced"] == 0.905  # 6/9 is close enough to 10/14
     chosen = held_out.thresholds(chances, slack=0)
     assert chosen["micro"] == chosen["macro"] == {"precise": 0.905, "balanced": 0.6, "recall": 0.2}
+
+
+def test_calibration_counts_a_weak_hit_as_it_would_be_published():
+    pairs = replace(pairs_of([True, True]), hit=np.array([True, False]))
+    held_out = HeldOut.of([pairs], Selection())
+    recall = {point.threshold: point.recall for point in held_out.curve(np.array([0.1, 0.1]))}
+    assert (recall[0.05], recall[0.3], recall[0.35]) == (1, 0.5, 0)  # a quarter of the way from 0.1 to 1 is 0.325
 
 
 def test_a_huge_label_counts_as_one_of_thirty_articles_and_a_sure_label_always_stands():

@@ -14,7 +14,7 @@ from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.labels.questions import Answer, Question
 from pnrelabel.models.candidates import Candidates
 from pnrelabel.models.label import Label
-from pnrelabel.models.screen.decision import Reals, in_doubt, logit, trusted
+from pnrelabel.models.screen.decision import Reals, in_doubt, logit, trusted, with_hits_lifted
 from pnrelabel.models.sources import INCLUDE_CO, Base
 from pnrelabel.models.weak.bases import Positives, at_least_one_of_three, co
 from pnrelabel.workers.facts import Relabeler
@@ -160,7 +160,8 @@ def _judge(
     is_judged = np.where(hit, is_test or task.request.bases[0] in INCLUDE_CO, is_usual)
     is_asked = is_judged & is_usual & in_doubt(chances, task.recipe.screen.cut) & task.facts[Relabeler].runs_encoder
     found.asked += _questions(pool, candidates, np.flatnonzero(is_asked), logit(chances))
-    chances, reasons = np.where(is_usual, chances, trusted(chances)), candidates.reasons[label.ui]
+    chances = np.where(is_usual, with_hits_lifted(chances, hit), trusted(chances))
+    reasons = candidates.reasons[label.ui]
     for row in np.flatnonzero(is_judged & ~is_asked & (hit | (chances > lowest_kept(task, is_test)))).tolist():
         pmid = candidates.pmids[row]
         found.answers.append(Answer(pool.id, pmid, candidates.parts[row], float(chances[row]), reasons.get(pmid)))

@@ -18,6 +18,7 @@ from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.encoder.inputs import input_pair, label_signature
 from pnrelabel.models.label import Label
 from pnrelabel.models.saved.formats import read_joiner
+from pnrelabel.models.screen.decision import with_hits_lifted
 from pnrelabel.workers.facts import Mesh, Relabeler
 from pnrelabel.workers.shared.answers import save_answers
 from pnrelabel.workers.shared.relabeler import load_model
@@ -55,10 +56,11 @@ def score(task: Task, payload: Range) -> None:
     if unread := {key: askers[question.pool_id].label for question, key in keys.items() if key not in logits}:
         logits |= _read(task, scoring_id, unread)
     asked = [question for question in asked if keys[question] in logits]  # the others' articles have changed
-    chances = read_joiner(task.store.folder(model.folder), model.card).probabilities(
+    joined = read_joiner(task.store.folder(model.folder), model.card).probabilities(
         np.array([logits[keys[question]] for question in asked], np.float32),
         np.array([question.screened for question in asked], np.float32),
     )
+    chances = with_hits_lifted(joined, np.array([bool(question.hit) for question in asked], bool))
     answers = [Answer(q.pool_id, q.pmid, q.part, p, q.hit) for q, p in zip(asked, chances.tolist(), strict=True)]
     with task.finish() as db:
         save_answers(task, db, answers, {q.pool_id for q in asked if askers[q.pool_id].is_test})

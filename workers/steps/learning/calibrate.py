@@ -80,8 +80,9 @@ def _assemble(task: Task, fingerprint: str, seeds: list[trained.Seed], folder: P
     held_out = HeldOut.of([pairs for pairs, _ in screened], recipe.dataset)
     chances, gain, int8_error = np.concatenate([each for _, each in screened], dtype=np.float64), None, None
     if seeds:
-        read, joined = in_doubt(chances, recipe.screen.cut), chances.copy()
-        asked = [pairs.take(in_doubt(each, recipe.screen.cut)) for pairs, each in screened]
+        doubted = [in_doubt(each, recipe.screen.cut) for _, each in screened]
+        asked = [pairs.take(rows) for (pairs, _), rows in zip(screened, doubted, strict=True)]
+        read, joined = np.concatenate(doubted), chances.copy()
         doubts = Doubts(asked, logit(chances[read]), held_out.weights(chances)[read])
         joined[read], int8_error = _join_encoder(task, recipe, seeds[0], doubts, folder)
         gain = held_out.gain(chances, joined, read) if recipe.screen.enabled else None
@@ -111,12 +112,12 @@ def _recipe(task: Task, seeds: list[trained.Seed]) -> Recipe:
 def _copy_screen(task: Task, folder: Path) -> list[str]:
     """Returns the descriptors that its vectors have learnt from."""
     from pnrelabel.models.screen.screen import FIRST_FILE
-    from pnrelabel.models.vectors.table import FILE, Vectors
+    from pnrelabel.models.vectors.table import FILE, learnt_headings
 
     shutil.copy(learning.screen_folder(task, "vectors") / FILE, folder)
     shutil.copy(learning.screen_folder(task, "first_pass") / FIRST_FILE, folder)
     shutil.copytree(learning.screen_folder(task, "second_pass"), folder, dirs_exist_ok=True)
-    return sorted(Vectors.load(folder).heading_counts)
+    return learnt_headings(folder)
 
 
 def _join_encoder(task: Task, recipe: Recipe, seed: trained.Seed, doubts: Doubts, folder: Path) -> Joined:

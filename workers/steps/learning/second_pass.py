@@ -4,7 +4,7 @@ from pnrelabel.db.computed import datasets
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.workers.facts import Dataset, Trained
-from pnrelabel.workers.shared.learning import lacks_screen_part
+from pnrelabel.workers.shared.learning import lacks_screen_part, training_table
 from pnrelabel.workers.step import Nothing, Stage, Step
 from pnrelabel.workers.task import Task
 
@@ -14,14 +14,10 @@ def plan(task: Task, db: Connection) -> list[Work]:
 
 
 def fit(task: Task, _: Nothing) -> None:
-    from pnrelabel.models.screen.fitting import Table
-
-    dataset_id, selection = task.facts[Dataset].id, task.recipe.dataset
-    table = task.store.transact(lambda db: Table.of(datasets.pairs(db, dataset_id, "training"), selection))
     with task.store.scratch() as folder:
-        table.second_pass(selection.seed).save(folder)
+        training_table(task).second_pass(task.recipe.dataset.seed).save(folder)
         with task.finish() as db:
-            datasets.save_part(db, dataset_id, "second_pass", folder)
+            datasets.save_part(db, task.facts[Dataset].id, "second_pass", folder)
 
 
 SECOND_PASS = Stage("second_pass", "Second trees", "cpu", Nothing, fit)
