@@ -45,14 +45,74 @@ CREATE TABLE citations (
     year smallint,
     deleted boolean NOT NULL,
     live boolean NOT NULL,
-    automated boolean NOT NULL,
+    automated boolean,
     journal text NOT NULL,
     headings text[] NOT NULL COLLATE pg_catalog."C",
     title text NOT NULL,
     abstract text NOT NULL,
-    keywords text[] DEFAULT '{}'::text[] NOT NULL
+    keywords text[] DEFAULT '{}'::text[] NOT NULL,
+    revised date,
+    fidelity smallint DEFAULT 0 NOT NULL,
+    retired boolean DEFAULT false NOT NULL,
+    listed integer
 )
 WITH (toast_tuple_target='8160');
+
+CREATE TABLE former (
+    revision bigint NOT NULL,
+    digest bigint NOT NULL,
+    pmid integer NOT NULL,
+    series integer NOT NULL,
+    part integer NOT NULL,
+    completed date,
+    version smallint NOT NULL,
+    year smallint,
+    deleted boolean NOT NULL,
+    live boolean NOT NULL,
+    automated boolean,
+    journal text NOT NULL,
+    headings text[] NOT NULL COLLATE pg_catalog."C",
+    title text NOT NULL,
+    abstract text NOT NULL,
+    keywords text[] NOT NULL,
+    revised date,
+    fidelity smallint NOT NULL,
+    retired boolean NOT NULL,
+    listed integer,
+    until integer NOT NULL,
+    displaced_by integer NOT NULL
+);
+
+CREATE VIEW article_history AS
+ SELECT citations.pmid,
+    citations.part,
+    2147483647 AS until,
+    citations.digest,
+    citations.title,
+    citations.abstract,
+    citations.headings,
+    citations.journal,
+    citations.year,
+    citations.completed,
+    citations.automated,
+    citations.keywords
+   FROM citations
+  WHERE (citations.live AND (NOT citations.retired))
+UNION ALL
+ SELECT former.pmid,
+    former.part,
+    former.until,
+    former.digest,
+    former.title,
+    former.abstract,
+    former.headings,
+    former.journal,
+    former.year,
+    former.completed,
+    former.automated,
+    former.keywords
+   FROM former
+  WHERE (former.live AND (NOT former.retired));
 
 CREATE VIEW articles AS
  SELECT pmid,
@@ -88,7 +148,9 @@ CREATE TABLE concepts (
 );
 
 CREATE TABLE corpus (
-    parts integer NOT NULL
+    parts integer NOT NULL,
+    baseline integer DEFAULT 1 NOT NULL,
+    kept_from integer DEFAULT 0 NOT NULL
 );
 
 CREATE TABLE dataset_labels (
@@ -169,7 +231,8 @@ ALTER TABLE ONLY folders ALTER COLUMN data SET STORAGE EXTERNAL;
 
 CREATE TABLE revisions (
     pmid integer NOT NULL,
-    part integer NOT NULL
+    part integer NOT NULL,
+    retired boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE run_pools (
@@ -183,6 +246,7 @@ CREATE TABLE run_pools (
     relabels integer DEFAULT 0 NOT NULL,
     purpose text NOT NULL,
     concept_ui text NOT NULL COLLATE pg_catalog."C",
+    hits jsonb,
     CONSTRAINT run_pools_purpose_check CHECK ((purpose = ANY (ARRAY['publish'::text, 'test'::text])))
 );
 
@@ -201,8 +265,8 @@ CREATE VIEW given_labels AS
           WHERE ((v.pmid = n.pmid) AND (v.part > n.part) AND (v.part <= r.through))))));
 
 CREATE TABLE heading_counts (
-    descriptor_ui text NOT NULL COLLATE pg_catalog."C",
-    articles integer NOT NULL
+    through integer NOT NULL,
+    counts jsonb NOT NULL
 );
 
 CREATE TABLE items (
@@ -250,11 +314,11 @@ CREATE TABLE pools (
     mesh_year smallint NOT NULL,
     model text,
     sizes integer[] NOT NULL,
-    through integer,
     target jsonb NOT NULL,
     headings text[] COLLATE pg_catalog."C",
     sample integer[],
-    profile bytea
+    profile bytea,
+    host_changes integer DEFAULT 0 NOT NULL
 );
 ALTER TABLE ONLY pools ALTER COLUMN profile SET STORAGE EXTERNAL;
 
@@ -268,6 +332,29 @@ CREATE TABLE reviews (
     pmid integer NOT NULL,
     accepted boolean NOT NULL,
     reviewed_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE runs (
+    id integer NOT NULL,
+    kind text NOT NULL,
+    key text NOT NULL,
+    request jsonb NOT NULL,
+    facts jsonb DEFAULT '{}'::jsonb NOT NULL,
+    state text DEFAULT 'running'::text NOT NULL,
+    error text,
+    version text,
+    file_ids integer[] DEFAULT '{}'::integer[] NOT NULL,
+    whole boolean,
+    started_at timestamp with time zone DEFAULT now() NOT NULL,
+    finished_at timestamp with time zone,
+    published_at timestamp with time zone,
+    steps text[] NOT NULL,
+    step text,
+    last_part integer GENERATED ALWAYS AS (((facts #>> '{matching,through}'::text[]))::integer) STORED,
+    closed boolean DEFAULT false NOT NULL,
+    held_since timestamp with time zone,
+    CONSTRAINT runs_check CHECK ((step = ANY (steps))),
+    CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['running'::text, 'done'::text, 'held'::text, 'failed'::text, 'cancelled'::text])))
 );
 
 CREATE VIEW labels AS
@@ -317,11 +404,16 @@ CREATE VIEW labels AS
              JOIN reviews w ON ((w.concept_ui = r.concept_ui)))
           WHERE ((r.purpose = 'publish'::text) AND w.accepted)) l
      JOIN pools p ON ((p.id = l.pool_id)))
-  WHERE (NOT (EXISTS ( SELECT
+  WHERE ((NOT (EXISTS ( SELECT
            FROM citations d
           WHERE ((d.pmid = l.pmid) AND d.deleted AND (NOT (EXISTS ( SELECT
                    FROM articles a
-                  WHERE (a.pmid = d.pmid))))))));
+                  WHERE (a.pmid = d.pmid)))))))) AND (NOT (EXISTS ( SELECT
+           FROM (revisions v
+             JOIN runs u ON ((v.part <= u.last_part)))
+          WHERE ((v.pmid = l.pmid) AND (u.id = l.run_id) AND v.retired AND (NOT (EXISTS ( SELECT
+                   FROM revisions w
+                  WHERE ((w.pmid = v.pmid) AND (w.part > v.part) AND (w.part <= u.last_part))))))))));
 
 CREATE TABLE mentioned_cuis (
     file_id integer NOT NULL,
@@ -455,31 +547,16 @@ CREATE VIEW run_labels AS
              JOIN reviews w ON ((w.concept_ui = r.concept_ui)))
           WHERE ((r.purpose = 'publish'::text) AND w.accepted)) l
      JOIN pools p ON ((p.id = l.pool_id)))
-  WHERE (NOT (EXISTS ( SELECT
+  WHERE ((NOT (EXISTS ( SELECT
            FROM citations d
           WHERE ((d.pmid = l.pmid) AND d.deleted AND (NOT (EXISTS ( SELECT
                    FROM articles a
-                  WHERE (a.pmid = d.pmid))))))));
-
-CREATE TABLE runs (
-    id integer NOT NULL,
-    kind text NOT NULL,
-    key text NOT NULL,
-    request jsonb NOT NULL,
-    facts jsonb DEFAULT '{}'::jsonb NOT NULL,
-    state text DEFAULT 'running'::text NOT NULL,
-    error text,
-    version text,
-    file_ids integer[] DEFAULT '{}'::integer[] NOT NULL,
-    whole boolean,
-    started_at timestamp with time zone DEFAULT now() NOT NULL,
-    finished_at timestamp with time zone,
-    published_at timestamp with time zone,
-    steps text[] NOT NULL,
-    step text,
-    CONSTRAINT runs_check CHECK ((step = ANY (steps))),
-    CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['running'::text, 'done'::text, 'held'::text, 'failed'::text, 'cancelled'::text])))
-);
+                  WHERE (a.pmid = d.pmid)))))))) AND (NOT (EXISTS ( SELECT
+           FROM (revisions v
+             JOIN runs u ON ((v.part <= u.last_part)))
+          WHERE ((v.pmid = l.pmid) AND (u.id = l.run_id) AND v.retired AND (NOT (EXISTS ( SELECT
+                   FROM revisions w
+                  WHERE ((w.pmid = v.pmid) AND (w.part > v.part) AND (w.part <= u.last_part))))))))));
 
 CREATE SEQUENCE runs_id_seq
     AS integer
@@ -588,7 +665,7 @@ ALTER TABLE ONLY folders
     ADD CONSTRAINT folders_pkey PRIMARY KEY (key, name, part);
 
 ALTER TABLE ONLY heading_counts
-    ADD CONSTRAINT heading_counts_pkey PRIMARY KEY (descriptor_ui);
+    ADD CONSTRAINT heading_counts_pkey PRIMARY KEY (through);
 
 ALTER TABLE ONLY items
     ADD CONSTRAINT items_pkey PRIMARY KEY (id);
@@ -670,7 +747,17 @@ CREATE INDEX citations_by_part ON citations USING btree (part) WHERE live;
 
 CREATE INDEX citations_deleted ON citations USING btree (pmid) WHERE deleted;
 
+CREATE INDEX citations_retired ON citations USING btree (pmid) WHERE retired;
+
 CREATE INDEX citations_with_versions ON citations USING btree (pmid) WHERE (version <> 1);
+
+CREATE INDEX former_by_article ON former USING btree (pmid);
+
+CREATE INDEX former_by_end ON former USING btree (until);
+
+CREATE INDEX former_by_heading ON former USING gin (headings) WITH (fastupdate=off) WHERE live;
+
+CREATE INDEX former_by_part ON former USING btree (part) WHERE live;
 
 CREATE INDEX items_open ON items USING btree (run_id, id) WHERE (state = ANY (ARRAY['pending'::text, 'running'::text]));
 
@@ -681,6 +768,8 @@ CREATE INDEX items_unsent ON items USING btree (id) WHERE ((state = 'pending'::t
 CREATE INDEX pools_by_method ON pools USING btree (method);
 
 CREATE INDEX reviews_by_article ON reviews USING btree (pmid);
+
+CREATE INDEX revisions_retired ON revisions USING btree (pmid) WHERE retired;
 
 CREATE INDEX run_pools_by_concept ON run_pools USING btree (concept_ui, run_id);
 

@@ -133,11 +133,13 @@ def outgrown(articles_then: int, articles_now: int) -> bool:
 
 
 def dense_descendants(
-    host_articles: int, host_hits: int, articles: Mapping[str, int], hits: Mapping[str, int], rule: CandidateRule
+    host: str, articles: Mapping[str, int], hits: Mapping[str, int], rule: CandidateRule
 ) -> frozenset[str]:
-    """The descendants in which CO finds the concept about as often as in the host itself."""
+    """The descendants in which CO finds the concept about as often as in the host itself. Counts are by heading."""
     return frozenset(
         ui
         for ui, found in hits.items()
-        if found >= rule.descendant_hits and found * host_articles >= rule.descendant_rate * host_hits * articles[ui]
+        if ui != host
+        and found >= rule.descendant_hits
+        and found * articles[host] >= rule.descendant_rate * hits.get(host, 0) * articles[ui]
     )

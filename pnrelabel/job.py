@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pnrelabel.db.sql import Connection
-from pnrelabel.db.work import ledger, presence, runs
+from pnrelabel.db.work import ledger, presence, pruning, runs
 from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.running import views
@@ -82,12 +82,16 @@ class Job:
         with repeating(report, POLL_SECONDS):
             if self._broker is None:
                 work_through(self._store, self.id, deadline)
+                with riding_out(), self._store.autocommit() as db:
+                    pruning.vacuum(db)
             self._await_workers(deadline)
         due = 0.0
         report()
         result = self.result()
         if result["state"] in ("failed", "cancelled"):
             raise JobError(self, result["error"])
+        if result["state"] == "held":
+            log.warning("run %d is held back, so users still see the labels from before:\n%s", self.id, result["error"])
         return result
 
     def _await_workers(self, deadline: float) -> None:

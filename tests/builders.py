@@ -45,16 +45,27 @@ def mesh_file(path, *descriptors):
 
 
 def citation(
-    pmid, title="A title.", *headings, abstract="An abstract.", version=1, method=None, completed=None, keywords=()
+    pmid,
+    title="A title.",
+    *headings,
+    abstract="An abstract.",
+    version=1,
+    method=None,
+    completed=None,
+    revised=None,
+    keywords=(),
 ):
     """`title` and `abstract` are XML."""
     names = "".join(f'<MeshHeading><DescriptorName UI="{ui}">x</DescriptorName></MeshHeading>' for ui in headings)
     words = "".join(f"<Keyword>{word}</Keyword>" for word in keywords)
-    year, month, day = completed or (None,) * 3
+    dates = "".join(
+        f"<{tag}><Year>{day[0]}</Year><Month>{day[1]}</Month><Day>{day[2]}</Day></{tag}>"
+        for tag, day in (("DateCompleted", completed), ("DateRevised", revised))
+        if day
+    )
     return (
         f"""<PubmedArticle><MedlineCitation{f' IndexingMethod="{method}"' if method else ""}>"""
-        f'<PMID Version="{version}">{pmid}</PMID>'
-        + (f"<DateCompleted><Year>{year}</Year><Month>{month}</Month><Day>{day}</Day></DateCompleted>" if year else "")
+        f'<PMID Version="{version}">{pmid}</PMID>{dates}'
         + f"<Article><ArticleTitle>{title}</ArticleTitle>"
         + (f"<Abstract><AbstractText>{abstract}</AbstractText></Abstract>" if abstract else "")
         + f"</Article><MeshHeadingList>{names}</MeshHeadingList>"

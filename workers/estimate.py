@@ -6,13 +6,13 @@ from collections.abc import Callable, Sized
 from typing import Any, NamedTuple, TypedDict
 
 from pnrelabel.db.computed import trained
-from pnrelabel.db.corpus import articles, citations
+from pnrelabel.db.corpus import articles, heading_counts
 from pnrelabel.db.labels import pools
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, ledger, runs
 from pnrelabel.models.candidates import SAMPLE_SIZE
 from pnrelabel.workers import pipeline
-from pnrelabel.workers.facts import Facts, Mesh, Relabeler
+from pnrelabel.workers.facts import Facts, Matching, Mesh, Relabeler
 from pnrelabel.workers.request import Request
 from pnrelabel.workers.shared.candidates import candidates_expected
 from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
@@ -92,7 +92,7 @@ def _plan_until_scoring(task: Task, db: Connection) -> list[ledger.Work]:
             break
         work += (found := step.planned(task, db))
         if any(item.kind == COUNT.kind for item in found):
-            citations.count_headings(db)
+            heading_counts.count(db, Facts(task.facts.stored)[Matching].through)
     task.facts = Facts(task.facts.stored)  # what follows is no step, and may read them all
     return work
 

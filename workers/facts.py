@@ -63,7 +63,6 @@ class Concepts(Fact):
     """The run has a pool for each concept that it publishes."""
 
     key = "concepts"
-    promoted_pools: list[int]  # which it shows as they stand
 
 
 class Test(Fact):
@@ -88,6 +87,7 @@ class Publication(Fact):
     labels: dict[str, int]  # the run's totals
     previous_run: int | None  # the one that was published last when this one ended
     held: list[str]  # the reasons not to publish it
+    doubted: tuple[str, ...] = ()  # the concepts that those are about, where the corpus or MeSH is the cause
 
 
 F = TypeVar("F", bound=Fact)

@@ -1,6 +1,7 @@
 """Take a run from step to step. Planning is itself an item, so a run needs no waiting command."""
 
-from pnrelabel.db.corpus import files
+from pnrelabel.db.corpus import files, history
+from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, ledger, runs
 from pnrelabel.models.errors import UsageError
@@ -10,6 +11,7 @@ from pnrelabel.workers.request import Request, fingerprint
 from pnrelabel.workers.task import Task
 
 ERRORS_SHOWN = 20
+ANYWAY = "`pnrelabel diff {0}` shows the changes, and `pnrelabel runs publish {0}` publishes them all the same"
 OUTDATED = (
     "run {} was started by another version of pnrelabel, with other steps; "
     "give its command again, which uses all that this run has loaded and computed"
@@ -34,7 +36,16 @@ def enqueue(db: Connection, kind: runs.Kind, request: Request, version: str | No
 def retry(db: Connection, run: runs.Run) -> None:
     if run.state in ("failed", "cancelled") and is_outdated(run):
         raise UsageError(OUTDATED.format(run.id))
+    published.hold_still(db)  # or pruning could give up its state of the corpus just now
+    if run.state in ("failed", "cancelled") and has_lost_its_corpus(db, run):
+        raise UsageError(f"run {run.id} is too old: the citations have changed since, so give its command again")
     runs.retry(db, run)
+
+
+def has_lost_its_corpus(db: Connection, run: runs.Run) -> bool:
+    """Whether pruning has given up the state of the corpus that the run sees."""
+    matching = Facts(run.facts).get(Matching)
+    return matching is not None and matching.through < history.kept_from(db)
 
 
 def is_outdated(run: runs.Run, request: Request | None = None) -> bool:
@@ -68,14 +79,15 @@ def plan(task: Task) -> None:
         ledger.add(db, task.run.id, work)
         runs.advance(db, task.run.id, last, task.facts.stored)
         if not work:
-            _end(db, task.run.id, errors, Facts(task.facts.stored).get(Publication))
+            _end(db, task.run, errors, Facts(task.facts.stored).get(Publication))
 
 
-def _end(db: Connection, run_id: int, errors: list[str], publication: Publication | None) -> None:
+def _end(db: Connection, run: runs.Run, errors: list[str], publication: Publication | None) -> None:
     if errors:
         more = [f"and {len(errors) - ERRORS_SHOWN} more"] if len(errors) > ERRORS_SHOWN else []
-        runs.end(db, run_id, "failed", "\n".join(errors[:ERRORS_SHOWN] + more))
+        runs.end(db, run.id, "failed", "\n".join(errors[:ERRORS_SHOWN] + more))
     elif publication and publication.held:
-        runs.end(db, run_id, "held", "\n".join(publication.held))
+        advice = [] if run.version else [ANYWAY.format(run.id)]
+        runs.end(db, run.id, "held", "\n".join(publication.held + advice))
     else:
-        runs.end(db, run_id, "done")
+        runs.end(db, run.id, "done")

@@ -9,15 +9,10 @@ def find(db: Connection, signature: str) -> int:
     return int(value(db, "SELECT id FROM analyses WHERE signature = :signature", signature=signature))
 
 
-def mark(db: Connection, analysis_id: int, part: int = 0) -> bool:
+def mark(db: Connection, analysis_id: int, part: int) -> bool:
     """False if another run has already done this part."""
     query = "INSERT INTO analysed VALUES (:id, :part) ON CONFLICT DO NOTHING"
     return bool(execute(db, query, id=analysis_id, part=part).rowcount)
-
-
-def is_marked(db: Connection, analysis_id: int, part: int = 0) -> bool:
-    query = "SELECT EXISTS (SELECT FROM analysed WHERE analysis_id = :id AND part = :part)"
-    return bool(value(db, query, id=analysis_id, part=part))
 
 
 def unmarked_parts(db: Connection, analysis_id: int, through: int) -> list[int]:
@@ -26,7 +21,7 @@ def unmarked_parts(db: Connection, analysis_id: int, through: int) -> list[int]:
         db,
         """SELECT n FROM (SELECT generate_series(1, CAST(:through AS int))
                           EXCEPT SELECT part FROM analysed WHERE analysis_id = :id) AS unmarked (n),
-                  LATERAL (SELECT FROM articles WHERE part = n ORDER BY part LIMIT 1) one
+                  LATERAL (SELECT FROM article_history WHERE part = n ORDER BY part LIMIT 1) one
            ORDER BY 1""",
         id=analysis_id,
         through=through,

@@ -1,14 +1,14 @@
 """CO's finds, for each revision of an article."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from pnrelabel.db.corpus.articles import Batch, Selected, count_by_heading
-from pnrelabel.db.sql import Connection, Numbers, column, copy, execute, packed, unpack, value
+from pnrelabel.db.corpus.articles import CHANGES, Batch, Selected, count_by_heading
+from pnrelabel.db.sql import Connection, Numbers, column, copy, execute, packed, stream, unpack, value
 from pnrelabel.models.dataset.selection import Tally
 
-FOUND = """occurrences o JOIN articles a ON (a.pmid, a.part) = (o.pmid, o.part) AND o.analysis_id = :matching"""
+FOUND = "occurrences o JOIN article_history a ON (a.pmid, a.part) = (o.pmid, o.part) AND o.analysis_id = :matching"
 
 
 class Occurrence(NamedTuple):
@@ -62,22 +62,24 @@ def count(db: Connection, selected: Selected, concept_ui: str) -> int:
 
 
 def hits_by_heading(
-    db: Connection, matching_id: int, concept_uis: Collection[str], own: Collection[str], others: Collection[str]
+    db: Connection, selected: Selected, concept_uis: Collection[str], headings: Collection[str]
 ) -> dict[str, dict[str, int]]:
-    """Concept -> heading among `others` -> CO positives that have it. Those with any of `own` are under ''."""
+    """Concept -> one of the headings -> the selected articles that have it, and in which CO finds the concept."""
     hits: dict[str, dict[str, int]] = defaultdict(dict)
-    for concept_ui, heading, found in execute(
-        db,
-        f"""SELECT concept_ui, heading, count(*) FROM {FOUND},
-                unnest(a.headings || CASE WHEN a.headings && CAST(:own AS text[]) THEN '' END) heading
-            WHERE concept_ui = ANY(:concepts) AND heading = ANY(:headings) GROUP BY 1, 2""",
-        matching=matching_id,
-        concepts=list(concept_uis),
-        own=list(own),
-        headings=["", *others],
-    ):
+    query = f"""SELECT concept_ui, heading, count(*) FROM {FOUND}, unnest(a.headings) heading
+                WHERE concept_ui = ANY(:concepts) AND heading = ANY(:wanted) AND {selected.where} GROUP BY 1, 2"""
+    rows = execute(db, query, concepts=list(concept_uis), wanted=list(headings), **selected.parameters)
+    for concept_ui, heading, found in rows:
         hits[concept_ui][heading] = found
     return hits
+
+
+def changed_hits(db: Connection, selected: Selected, concept_uis: Collection[str]) -> Iterator[tuple[str, str, int]]:
+    """For each concept and heading: how those counts have changed since the part that `selected` names."""
+    query = f"""SELECT concept_ui, heading, sum(sign) FROM occurrences JOIN ({CHANGES}) a USING (pmid, part),
+                    unnest(a.headings) heading
+                WHERE analysis_id = :matching AND concept_ui = ANY(:concepts) GROUP BY 1, 2 HAVING sum(sign) <> 0"""
+    return stream(db, query, concepts=list(concept_uis), **selected.parameters)
 
 
 def against_gold(db: Connection, selected: Selected, vocabulary_id: int) -> dict[str, Tally]:

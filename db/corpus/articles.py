@@ -24,6 +24,15 @@ COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year, a.keyword
 WITHOUT_TEXT = "a.pmid, '', '', a.headings, a.journal, a.year, '{}'::text[]"
 HUMAN = "NOT a.automated AND a.abstract <> ''"
 FEW_HEADINGS = 8
+SEEN = "a.part <= :through AND a.until > :through"  # the rows of `article_history` in one state of the corpus
+# What has come (1) and gone (-1) between the states as of two parts. A revised article has done both.
+CHANGES = f"""SELECT pmid, part, headings, 1 AS sign FROM article_history a WHERE {SEEN} AND part > :since
+              UNION ALL
+              SELECT pmid, part, headings, -1 FROM article_history
+              WHERE part <= :since AND until > :since AND until <= :through"""
+# The citations that users no longer see: every published run has seen a baseline that lacks them.
+GONE = """SELECT pmid FROM citations WHERE retired AND live
+          AND part <= ALL(SELECT last_part FROM runs WHERE id IN (SELECT run_id FROM published))"""
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ class Details(NamedTuple):
     keywords: list[str]
     version: int
     completed: str | None  # such as 2004-02-03
-    automated: bool
+    automated: bool | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +60,7 @@ class Selected:
     """The articles in a scope that have any of the headings. With no headings given, all in the scope."""
 
     matching_id: int
-    through: int  # an article that came after the matching would look as if CO had found nothing in it
+    through: int  # the corpus is read as it was at this part
     scope: Scope
     headings: Collection[str] | None = None
     since: int = 0  # only the parts after this one
@@ -59,7 +68,7 @@ class Selected:
     @property
     def where(self) -> str:
         conditions = {
-            "a.part <= :through": True,
+            SEEN: True,
             "a.part > :since": self.since,
             "a.headings && CAST(:headings AS text[])": self.headings is not None,
             HUMAN: self.scope.gold,
@@ -88,45 +97,49 @@ def _ask(db: Connection, selected: Selected, query: str, **parameters: object) -
 
 
 def count(db: Connection, selected: Selected) -> int:
-    return int(_ask(db, selected, f"SELECT count(*) FROM articles a WHERE {selected.where}")[0][0])
+    return int(_ask(db, selected, f"SELECT count(*) FROM article_history a WHERE {selected.where}")[0][0])
 
 
 def count_by_heading(db: Connection, selected: Selected) -> dict[str, int]:
-    query = f"SELECT ui, count(*) FROM articles a, unnest(a.headings) ui WHERE {selected.where} GROUP BY ui"
+    query = f"SELECT ui, count(*) FROM article_history a, unnest(a.headings) ui WHERE {selected.where} GROUP BY ui"
     return dict(_ask(db, selected, query))
 
 
 def pmids(db: Connection, selected: Selected) -> Numbers:
-    return unpack(_ask(db, selected, f"SELECT {packed('pmid')} FROM articles a WHERE {selected.where}")[0][0])
+    return unpack(_ask(db, selected, f"SELECT {packed('pmid')} FROM article_history a WHERE {selected.where}")[0][0])
 
 
 def pmids_by_heading(db: Connection, selected: Selected) -> dict[str, Numbers]:
-    query = f"SELECT ui, {packed('pmid')} FROM articles a, unnest(a.headings) ui WHERE {selected.where} GROUP BY ui"
+    query = (
+        f"SELECT ui, {packed('pmid')} FROM article_history a, unnest(a.headings) ui WHERE {selected.where} GROUP BY ui"
+    )
     return {ui: unpack(data) for ui, data in mapping(db, query, **selected.parameters).items()}
 
 
 def sample(db: Connection, selected: Selected, size: int | None) -> list[int]:
     """PMIDs of a uniform sample of those with headings, in random order. It changes little as the corpus grows."""
-    query = f"""SELECT pmid FROM articles a WHERE {selected.where} AND a.headings <> '{{}}'
+    query = f"""SELECT pmid FROM article_history a WHERE {selected.where} AND a.headings <> '{{}}'
                 ORDER BY hashint4(pmid), pmid LIMIT :size"""
     return [row.pmid for row in _ask(db, selected, query, size=size)]
 
 
 def among(db: Connection, selected: Selected, wanted: Collection[int]) -> list[int]:
     """Those of the wanted PMIDs that are selected."""
-    query = f"SELECT pmid FROM articles a WHERE a.pmid = ANY(CAST(:pmids AS int[])) AND {selected.where}"
+    query = f"SELECT pmid FROM article_history a WHERE a.pmid = ANY(CAST(:pmids AS int[])) AND {selected.where}"
     return column(db, query, pmids=array(wanted), **selected.parameters)
 
 
 def load(db: Connection, wanted: Collection[int], through: int | None = None, text: bool = True) -> Batch:
-    """In PMID order. An article that has changed since the given part is left out."""
-    query = f"""SELECT {COLUMNS if text else WITHOUT_TEXT}, a.part, a.digest FROM articles a
-                WHERE a.pmid = ANY(CAST(:pmids AS int[])) {"" if through is None else "AND a.part <= :through"}"""
+    """In PMID order, as they were at the given part, or else as they are now."""
+    rows = "articles a WHERE" if through is None else f"article_history a WHERE {SEEN} AND"
+    query = f"""SELECT {COLUMNS if text else WITHOUT_TEXT}, a.part, a.digest
+                FROM {rows} a.pmid = ANY(CAST(:pmids AS int[]))"""
     return _batch(sorted(binary_rows(db, query, pmids=array(wanted), through=through)))
 
 
 def load_part(db: Connection, part: int) -> Batch:
-    query = f"SELECT {COLUMNS}, a.part, a.digest FROM articles a WHERE part = :part AND headings <> '{{}}'"
+    """With the articles that have been revised since, which an earlier run may still see."""
+    query = f"SELECT {COLUMNS}, a.part, a.digest FROM article_history a WHERE part = :part AND headings <> '{{}}'"
     return _batch(binary_rows(db, query, part=part))
 
 
@@ -145,12 +158,13 @@ def count_indexed(db: Connection, at_most: int) -> int:
 
 
 def details(db: Connection, pmid: int) -> Details | None:
-    query = f"SELECT {COLUMNS}, version, to_json(completed) AS completed, automated FROM articles a WHERE pmid = :pmid"
+    query = f"""SELECT {COLUMNS}, version, to_json(completed) AS completed, automated FROM articles a
+                WHERE pmid = :pmid AND NOT EXISTS ({GONE} AND pmid = :pmid)"""
     return record(db, Details, query, pmid=pmid)
 
 
 def total(db: Connection) -> int:
-    return int(value(db, "SELECT count(*) FROM articles"))
+    return int(value(db, f"SELECT count(*) - (SELECT count(*) FROM ({GONE}) gone) FROM articles"))
 
 
 def count_in_parts(db: Connection, parts: Collection[int]) -> int:

@@ -1,12 +1,16 @@
-"""Load citations so that the result does not depend on the order in which files finish."""
+"""Load citations, so that the result does not depend on the order of their files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from pnrelabel.db.sql import Connection, copy_aside, execute, lock, mapping, records, value
+from pnrelabel.db.corpus import history, precedence, retirement
+from pnrelabel.db.corpus.history import ORIGIN, PART_BITS, RECORD, of
+from pnrelabel.db.sql import Connection, copy_aside, execute, value
 
-CITATION = {
+INCOMING = {
     "revision": "int8",
+    "series": "int4",
+    "fidelity": "int2",
     "pmid": "int4",
     "version": "int2",
     "deleted": "bool",
@@ -15,97 +19,120 @@ CITATION = {
     "journal": "text",
     "year": "int2",
     "completed": "date",
+    "revised": "date",
     "automated": "bool",
     "headings": "text[]",
     "keywords": "text[]",
 }
+COLUMNS = ", ".join(INCOMING)
 POSITION_BITS = 32
-PART_BITS = 11  # a part is 2,048 consecutive records of one file
 # What the method reads.
 CONTENT = ("deleted", "title", "abstract", "year", "completed", "automated", "headings", "keywords")
+DIFFERS = f"({of('c', CONTENT)}) IS DISTINCT FROM ({of('i', CONTENT)})"
+KNOWN = "c.pmid = i.pmid AND c.pmid = ANY(ARRAY(SELECT pmid FROM incoming))"
+SAME = f"{KNOWN} AND c.version = i.version"
+PART = f":first_part + ((i.revision & {(1 << POSITION_BITS) - 1}) >> {PART_BITS})::int"
 
 
-def merge(db: Connection, file_id: int, series: int, citations: Iterable[Sequence[Any]]) -> int:
-    """Each citation has the columns of CITATION after the revision, in the file's order.
+class Origin(NamedTuple):
+    file_id: int
+    series: int
+    fidelity: int = 0  # of the file's format
+
+
+def merge(db: Connection, origin: Origin, citations: Iterable[Sequence[Any]], replaced: Collection[int] = ()) -> int:
+    """Each citation has the columns of INCOMING from `pmid` on, in the file's order.
 
     A record that changes nothing leaves its article in its old part, and so with all that was computed for it.
-    A file that is merged again under its id and series replaces its own records, and no later ones.
+    `replaced` has the ids of wrong copies of the file, whose records are taken back.
     """
-    first = file_id << POSITION_BITS
-    rows = ((first + place, *record[:-2], list(record[-2]), list(record[-1])) for place, record in enumerate(citations))
-    count = copy_aside(db, "incoming", CITATION, rows)
-    parts = -(-count >> PART_BITS)
-    # This row stays locked until the commit. Two merges at once could each miss the other's version of a PMID.
-    before = value(db, "UPDATE corpus SET parts = parts + :parts RETURNING parts - :parts", parts=parts)
-    given = {"series": series, "first": first, "before": before}
-    part = f":before + 1 + ((i.revision - :first) >> {PART_BITS})"
-    latest = "i.revision IN (SELECT max(revision) FROM incoming GROUP BY pmid, version)"
-    names = ", ".join(CITATION)
-    revised = execute(
-        db,
-        f"""INSERT INTO revisions SELECT pmid, max({part}) FROM incoming i JOIN citations c USING (pmid)
-            WHERE c.pmid = ANY(ARRAY(SELECT pmid FROM incoming)) AND (
-                c.version <> i.version OR (:series, i.revision) >= (c.series, c.revision)
-                AND ({_of("c", CONTENT)}) IS DISTINCT FROM ({_of("i", CONTENT)}))
-            GROUP BY pmid RETURNING pmid, part""",
-        **given,
-    ).all()
-    execute(
-        db,
-        f"""INSERT INTO citations AS old ({names}, series, live, part)
-            SELECT {names}, :series, NOT deleted, {part} FROM incoming i WHERE {latest}
-            ON CONFLICT (pmid, version) DO UPDATE
-            SET ({names}, series, live) = ({_of("excluded", (*CITATION, "series", "live"))})
-            WHERE (excluded.series, excluded.revision) >= (old.series, old.revision)""",
-        **given,
+    first = origin.file_id << POSITION_BITS
+    rows = (
+        (first + place, origin.series, origin.fidelity, *record[:-2], list(record[-2]), list(record[-1]))
+        for place, record in enumerate(citations)
     )
-    execute(
-        db,
-        """UPDATE citations c SET part = v.part FROM unnest(CAST(:pmids AS int[]), CAST(:parts AS int[])) v (pmid, part)
-           WHERE c.pmid = v.pmid AND c.pmid = ANY(CAST(:pmids AS int[])) AND c.part <> v.part""",
-        pmids=[row.pmid for row in revised],
-        parts=[row.part for row in revised],
-    )
-    execute(
-        db,
-        """UPDATE citations c SET live = NOT live
-           WHERE pmid = ANY(ARRAY(SELECT pmid FROM citations WHERE version <> 1 INTERSECT SELECT pmid FROM incoming))
-             AND live <> (NOT deleted AND NOT EXISTS (
-                 SELECT FROM citations h WHERE h.pmid = c.pmid AND h.version > c.version AND NOT h.deleted))""",
-    )
+    count = copy_aside(db, "incoming", INCOMING, rows)
+    _drop_repeats(db)
+    first_part = history.add_parts(db, count)
+    if value(db, "SELECT EXISTS (SELECT FROM citations WHERE pmid = ANY(ARRAY(SELECT pmid FROM incoming)))"):
+        _drop_losers(db, first_part, replaced)
+        changed = f"""SELECT i.pmid, max({PART}) AS part FROM incoming i JOIN citations c ON {KNOWN}
+                      WHERE c.version <> i.version OR {DIFFERS} GROUP BY 1"""
+        with history.revising(db, origin.file_id, changed, first_part=first_part):
+            _store(db, first_part)
+    else:
+        _store(db, first_part)
+    history.choose_versions(db, "SELECT pmid FROM citations WHERE version <> 1 INTERSECT SELECT pmid FROM incoming")
+    if replaced:
+        take_back(db, origin.file_id, replaced)
+    else:
+        retirement.settle(db, origin.file_id, among="SELECT pmid FROM incoming")
     return count
 
 
-def _of(table: str, columns: Iterable[str]) -> str:
-    return ", ".join(f"{table}.{name}" for name in columns)
+def _drop_repeats(db: Connection) -> None:
+    """Joined files can have a citation twice. The later revision counts, or else the later place."""
+    if value(db, "SELECT count(*) > count(DISTINCT pmid) FROM incoming"):
+        execute(
+            db,
+            """DELETE FROM incoming WHERE revision IN (SELECT revision FROM (
+                   SELECT revision, row_number() OVER (PARTITION BY pmid, version ORDER BY revised DESC, revision DESC)
+                   FROM incoming) ranked WHERE row_number > 1)""",
+        )
 
 
-def last_part(db: Connection) -> int:
-    return int(value(db, "SELECT parts FROM corpus"))
+def _drop_losers(db: Connection, first_part: int, replaced: Collection[int]) -> None:
+    """One of NLM's is kept aside for a while, in case the file that it lost to turns out to be wrong."""
+    execute(
+        db,
+        f"""WITH lost AS (
+                DELETE FROM incoming i USING citations c
+                WHERE {SAME} AND {_file_of("c")} <> ALL(CAST(:replaced AS int[])) AND NOT {precedence.wins("i", "c")}
+                RETURNING i.*, {DIFFERS} AS differs, {_file_of("c")} AS winner),
+            aside AS (
+                INSERT INTO former ({COLUMNS}, digest, live, retired, part, until, displaced_by)
+                SELECT {COLUMNS}, 0, false, false, :first_part, :first_part, winner FROM lost i
+                WHERE differs AND {precedence.is_nlms("i")})
+            UPDATE citations c SET listed = {precedence.listed("c", "i", stored="c")} FROM lost i
+            WHERE (c.pmid, c.version) = (i.pmid, i.version) AND c.pmid = ANY(ARRAY(SELECT pmid FROM lost))""",
+        first_part=first_part,
+        replaced=list(replaced),
+    )
 
 
-class Version(NamedTuple):
-    pmid: int
-    version: int
+def _store(db: Connection, first_part: int) -> None:
+    replaced = (*RECORD, *ORIGIN, "live")
+    execute(
+        db,
+        f"""INSERT INTO citations AS old ({COLUMNS}, live, part) SELECT {COLUMNS}, NOT deleted, {PART} FROM incoming i
+            ON CONFLICT (pmid, version) DO UPDATE SET ({", ".join(replaced)}) = ({of("excluded", replaced)}),
+                listed = {precedence.listed("excluded", "old", stored="old")}""",
+        first_part=first_part,
+    )
 
 
-def from_files_before(db: Connection, series: int) -> list[Version]:
-    """The citations whose last record is in an earlier one of NLM's numbered files."""
-    query = "SELECT pmid, version FROM citations WHERE series < :series AND series % 2 = 0 AND NOT deleted ORDER BY 1"
-    return records(db, Version, query, series=series)
+def take_back(db: Connection, file_id: int, wrong_files: Collection[int]) -> None:
+    """Undo the records of these files that still count: those that they displaced count again."""
+    wrong = list(wrong_files)
+    from_wrong = f"{_file_of('c')} = ANY(CAST(:wrong AS int[]))"
+    displaced = f"""SELECT DISTINCT ON (pmid, version) f.* FROM citations c JOIN former f USING (pmid, version)
+                    WHERE {from_wrong} AND displaced_by = ANY(CAST(:wrong AS int[]))
+                      AND {_file_of("f")} <> ALL(CAST(:wrong AS int[]))
+                    ORDER BY pmid, version, {precedence.is_nlms("f")} DESC, f.series DESC, f.revision DESC"""
+    if restored := history.in_new_parts(db, displaced, wrong=wrong):
+        with history.revising(db, file_id, restored, wrong=wrong):
+            query = f"""UPDATE citations c SET ({", ".join(RECORD + ORIGIN)}) = ({of("f", RECORD + ORIGIN)})
+                        FROM ({displaced}) f WHERE (c.pmid, c.version) = (f.pmid, f.version)"""
+            execute(db, query, wrong=wrong)
+    # The rest displaced nothing. Another file had them too, or else they come before every baseline, and so retire.
+    query = f"UPDATE citations c SET series = coalesce(listed, 0) WHERE {from_wrong} AND listed IS DISTINCT FROM 0"
+    execute(db, query, wrong=wrong)
+    retirement.settle(db, file_id)
+
+
+def _file_of(row: str) -> str:
+    return f"({row}.revision >> {POSITION_BITS})::int"
 
 
 def last_series(db: Connection) -> int:
     return int(value(db, "SELECT coalesce(max((counts->>'series')::int), 0) FROM files WHERE kind = 'medline'"))
-
-
-def count_headings(db: Connection) -> None:
-    lock(db, "heading counts")
-    execute(db, "SELECT gin_clean_pending_list('citations_by_heading')")  # or every search would read through it
-    execute(db, "ANALYZE citations")
-    execute(db, "DELETE FROM heading_counts")
-    execute(db, "INSERT INTO heading_counts SELECT ui, count(*) FROM articles, unnest(headings) ui GROUP BY ui")
-
-
-def heading_counts(db: Connection) -> dict[str, int]:
-    return mapping(db, "SELECT descriptor_ui, articles FROM heading_counts")

@@ -36,8 +36,8 @@ def save_probabilities(db: Connection, rows: Iterable[Answer]) -> None:
 
 def outcomes(db: Connection, run_id: int) -> list[Outcome]:
     query = """SELECT pool_id, pmid, part, gold, bases, probability
-               FROM run_pools r JOIN outcomes o USING (pool_id) JOIN articles USING (pmid, part)
-               WHERE run_id = :run AND o.part <= r.through ORDER BY pool_id, pmid"""
+               FROM run_pools r JOIN outcomes o USING (pool_id) JOIN article_history a USING (pmid, part)
+               WHERE run_id = :run AND o.part <= r.through AND a.until > r.through ORDER BY pool_id, pmid"""
     return records(db, Outcome, query, run=run_id)
 
 
@@ -54,7 +54,8 @@ def latest_of_model(db: Connection, model: str) -> Evaluation | None:
 
 
 def latest_published(db: Connection) -> Evaluation | None:
-    return _first(db, "JOIN runs ON id = run_id WHERE published_at IS NOT NULL ORDER BY published_at DESC")
+    """Of a run on all concepts, if there is one, since a small run must not become the standard for them all."""
+    return _first(db, "JOIN runs ON id = run_id WHERE published_at IS NOT NULL ORDER BY whole DESC, published_at DESC")
 
 
 def _first(db: Connection, which: str, **parameters: object) -> Evaluation | None:

@@ -31,15 +31,23 @@ class Pool:
 
 
 class Earlier(NamedTuple):
+    """A pool as an earlier run left it."""
+
     id: int
     sizes: list[int]
+    host_changes: int
+    headings: list[str] | None
     through: int
+    hits: dict[str, int] | None
+    weak: int
+    relabels: int
 
 
 class Opened(NamedTuple):
     method: str  # a fingerprint of all that decides its labels, apart from the corpus
     target: Target
     sizes: list[int]  # the articles of its host, and of the host's family
+    host_changes: int
 
 
 class Share(NamedTuple):
@@ -48,7 +56,10 @@ class Share(NamedTuple):
     pool_id: int
     concept_ui: str
     host_articles: int
-    since: int  # the run labels the parts after this one
+    since: int = 0  # the run labels the parts after this one
+    hits: dict[str, int] | None = None  # CO's, by heading, where they decide which descendants are candidates
+    weak: int = 0
+    relabels: int = 0
 
 
 class Surveyed(NamedTuple):
@@ -56,6 +67,7 @@ class Surveyed(NamedTuple):
     candidates: int
     headings: list[str]  # those that make an article a candidate
     sample: list[int] | None  # the candidates to make its profile from
+    hits: dict[str, int] | None
 
 
 class Count(NamedTuple):
@@ -75,22 +87,35 @@ class Totals(NamedTuple):
     relabels: int
 
 
-def complete(db: Connection, methods: Collection[str]) -> dict[tuple[str, str], Earlier]:
-    """The newest finished pool of each method and concept. Until the commit, pruning leaves them."""
+def complete(db: Connection, methods: Collection[str], through: int) -> dict[tuple[str, str], Earlier]:
+    """For each method and concept, the pool that is complete for the most parts up to this one.
+
+    A pool that is complete only for later parts will not do: it lacks the articles that those have revised.
+    Until the commit, pruning leaves them.
+    """
     execute(db, "LOCK run_pools IN ROW EXCLUSIVE MODE")
-    query = """SELECT method, concept_ui, id, sizes, through FROM pools
-               WHERE method = ANY(:methods) AND through IS NOT NULL ORDER BY id"""
-    return {(row[0], row[1]): Earlier(*row[2:]) for row in binary_rows(db, query, methods=list(methods))}
+    query = "SELECT id, method, concept_ui FROM pools WHERE method = ANY(:methods)"
+    keys = {row[0]: row[1:] for row in binary_rows(db, query, methods=list(methods))}
+    query = """SELECT id FROM runs, corpus WHERE closed AND last_part BETWEEN kept_from AND :through
+               ORDER BY last_part DESC, id DESC"""
+    found: dict[tuple[str, str], Earlier] = {}
+    for run_id in column(db, query, through=through):
+        if not (wanted := [pool_id for pool_id, key in keys.items() if key not in found]):
+            break
+        query = f"""SELECT id, sizes, host_changes, headings, through, hits, weak, relabels FROM {OF_RUN}
+                    WHERE pool_id = ANY(CAST(:ids AS bigint[])) AND through >= (SELECT kept_from FROM corpus)"""
+        found |= {keys[row[0]]: Earlier(*row) for row in binary_rows(db, query, run=run_id, ids=array(wanted))}
+    return found
 
 
 def create(db: Connection, mesh_year: int, model: str | None, opened: Sequence[Opened]) -> list[int]:
     """Returns their ids."""
     ids = column(db, "SELECT nextval('pools_id_seq') FROM generate_series(1, CAST(:n AS int))", n=len(opened))
     types = {"id": "int8", "method": "text", "concept_ui": "text", "hosts": "text[]", "gold": "text"}
-    types |= {"mesh_year": "int2", "model": "text", "sizes": "int4[]", "target": "jsonb"}
+    types |= {"mesh_year": "int2", "model": "text", "target": "jsonb", "sizes": "int4[]", "host_changes": "int4"}
     rows = (
-        (pool_id, method, t.label.ui, list(t.label.hosts), t.label.gold, mesh_year, model, sizes, _as_json(t))
-        for pool_id, (method, t, sizes) in zip(ids, opened, strict=True)
+        (pool_id, method, t.label.ui, list(t.label.hosts), t.label.gold, mesh_year, model, _as_json(t), *counts)
+        for pool_id, (method, t, *counts) in zip(ids, opened, strict=True)
     )
     copy(db, "pools", types, rows)
     return ids
@@ -102,7 +127,7 @@ def _as_json(target: Target) -> Jsonb:
 
 def add_to_run(db: Connection, run_id: int, purpose: Purpose, through: int, rows: Iterable[Share]) -> None:
     types = {"run_id": "int4", "purpose": "text", "through": "int4", "pool_id": "int8", "concept_ui": "text"}
-    types |= {"host_articles": "int4", "since": "int4"}
+    types |= {"host_articles": "int4", "since": "int4", "hits": "jsonb", "weak": "int4", "relabels": "int4"}
     copy(db, "run_pools", types, ((run_id, purpose, through, *row) for row in rows))
     execute(db, "ANALYZE run_pools; ANALYZE pools (id, method, concept_ui)")
 
@@ -124,7 +149,8 @@ def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> lis
 
 
 def save_survey(db: Connection, run_id: int, rows: Iterable[Surveyed]) -> None:
-    copy_aside(db, "surveyed", {"id": "int8", "candidates": "int4", "headings": "text[]", "sample": "int4[]"}, rows)
+    types = {"id": "int8", "candidates": "int4", "headings": "text[]", "sample": "int4[]", "hits": "jsonb"}
+    copy_aside(db, "surveyed", types, rows)
     ours = "ANY(ARRAY(SELECT id FROM surveyed))"
     execute(
         db,
@@ -133,7 +159,7 @@ def save_survey(db: Connection, run_id: int, rows: Iterable[Surveyed]) -> None:
     )
     execute(
         db,
-        f"""UPDATE run_pools SET candidates = s.candidates FROM surveyed s
+        f"""UPDATE run_pools r SET candidates = s.candidates, hits = coalesce(s.hits, r.hits) FROM surveyed s
             WHERE run_id = :run AND pool_id = s.id AND pool_id = {ours}""",
         run=run_id,
     )
@@ -158,21 +184,18 @@ def save_profiles(db: Connection, made: Mapping[int, bytes]) -> None:
 
 def close(db: Connection, run_id: int) -> None:
     """The run's labelling is over: later runs can go on from its pools, and its labels can be counted."""
-    execute(
-        db,
-        f"""UPDATE pools SET through = done.through FROM (
-                SELECT id, r.through FROM {OF_RUN} WHERE coalesce(p.through, -1) < r.through ORDER BY id FOR UPDATE OF p
-            ) done WHERE pools.id = done.id""",
-        run=run_id,
-    )
+    execute(db, "UPDATE runs SET closed = true WHERE id = :run", run=run_id)
     execute(db, "ANALYZE annotations (pool_id, pmid, part), revisions")
-    execute(
+    execute(  # most counts are as the run took them over, and their rows are left alone
         db,
-        """UPDATE run_pools r SET weak = n.weak, relabels = n.relabels FROM (
+        """WITH counted AS MATERIALIZED (
                SELECT pool_id, count(*) FILTER (WHERE source <> 'relabel') AS weak,
                       count(*) FILTER (WHERE source = 'relabel') AS relabels
-               FROM given_labels WHERE run_id = :run GROUP BY pool_id) n
-           WHERE r.run_id = :run AND r.pool_id = n.pool_id""",
+               FROM given_labels WHERE run_id = :run GROUP BY pool_id)
+           UPDATE run_pools r SET weak = coalesce(n.weak, 0), relabels = coalesce(n.relabels, 0)
+           FROM run_pools own LEFT JOIN counted n USING (pool_id)
+           WHERE own.run_id = :run AND r.run_id = :run AND r.pool_id = own.pool_id
+             AND (r.weak, r.relabels) <> (coalesce(n.weak, 0), coalesce(n.relabels, 0))""",
         run=run_id,
     )
 

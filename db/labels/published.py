@@ -1,9 +1,10 @@
 """Which run speaks for each concept. It follows from the runs' `published_at`, so publishing can be undone."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, execute, lock, mapping, records, value
+from pnrelabel.db.sql import Connection, array, column, execute, lock, mapping, records, value
 from pnrelabel.db.work.runs import MESH_YEAR
 
 # A run on some concepts replaces only theirs, and a whole run replaces everything before it.
@@ -16,7 +17,9 @@ POOLS = "published JOIN run_pools r USING (concept_ui, run_id) JOIN pools p ON p
 
 class PublishedPool(NamedTuple):
     id: int
+    run_id: int
     concept_ui: str
+    concept: str
     descriptor_ui: str
     mesh_year: int
     host_articles: int
@@ -28,17 +31,19 @@ def hold_still(db: Connection) -> None:
     lock(db, "published")
 
 
-def publish(db: Connection, run_id: int) -> None:
-    _change(db, "UPDATE runs SET published_at = clock_timestamp() WHERE id = :run", run_id)
+def publish(db: Connection, run_id: int, before: Collection[int] = ()) -> None:
+    """It counts as published just `before` those runs, which so keep their concepts."""
+    first = "SELECT min(published_at) - interval '1 microsecond' FROM runs WHERE id = ANY(CAST(:before AS int[]))"
+    _change(db, run_id, f"coalesce(({first}), clock_timestamp())", before=list(before))
 
 
 def withdraw(db: Connection, run_id: int) -> None:
-    _change(db, "UPDATE runs SET published_at = NULL WHERE id = :run", run_id)
+    _change(db, run_id, "NULL")
 
 
-def _change(db: Connection, update: str, run_id: int) -> None:
+def _change(db: Connection, run_id: int, published_at: str, **parameters: object) -> None:
     hold_still(db)
-    execute(db, update, run=run_id)
+    execute(db, f"UPDATE runs SET published_at = {published_at} WHERE id = :run", run=run_id, **parameters)
     execute(db, "DELETE FROM published")
     execute(db, f"INSERT INTO published {AS_OF}", time=datetime.max.replace(tzinfo=UTC))
     execute(db, "ANALYZE published")
@@ -65,17 +70,36 @@ def speaking_after(db: Connection, run_id: int) -> list[int]:
 
 
 def pools(db: Connection) -> list[PublishedPool]:
-    columns = "p.id, p.concept_ui, descriptor_ui, mesh_year, host_articles, weak + relabels AS labels"
+    columns = "p.id, run_id, p.concept_ui, concept, descriptor_ui, mesh_year, host_articles, weak + relabels AS labels"
     return records(db, PublishedPool, f"SELECT {columns} FROM {POOLS}")
 
 
+def retired_articles(db: Connection, concept_uis: Collection[str], through: int) -> int:
+    """The articles that users see under these concepts, and that a baseline has retired by the given part."""
+    if not (pmids := column(db, "SELECT pmid FROM citations WHERE retired AND live AND part <= :part", part=through)):
+        return 0
+    query = """SELECT count(DISTINCT pmid) FROM labels
+               WHERE pmid = ANY(CAST(:pmids AS int[])) AND concept_ui = ANY(CAST(:concepts AS text[]))"""
+    return int(value(db, query, pmids=array(pmids), concepts=list(concept_uis)))
+
+
+def has_seen_baseline(db: Connection, series: int) -> bool:
+    """Whether the visible run on all concepts was made after the baseline at this place in the series."""
+    query = """SELECT EXISTS (SELECT FROM runs JOIN files ON files.id = ANY(file_ids)
+                              WHERE whole AND runs.id IN (SELECT run_id FROM published)
+                                AND files.kind = 'baseline' AND digest = :digest)"""
+    return bool(value(db, query, digest=str(series)))
+
+
 def carry_over(db: Connection, pool_ids: list[int], run_id: int) -> None:
-    """Let a run show these published pools as they stand."""
+    """Let a run show these published pools as they stand, unless it has its own for their concepts."""
+    counts = "host_articles, weak, relabels, hits"
     execute(
         db,
-        f"""INSERT INTO run_pools (run_id, pool_id, purpose, concept_ui, since, through, host_articles, weak, relabels)
-            SELECT :run, p.id, purpose, p.concept_ui, r.through, r.through, host_articles, weak, relabels FROM {POOLS}
-            WHERE p.id = ANY(CAST(:ids AS bigint[]))""",
+        f"""INSERT INTO run_pools (run_id, pool_id, purpose, concept_ui, since, through, {counts})
+            SELECT :run, p.id, purpose, p.concept_ui, through, through, {counts} FROM {POOLS}
+            WHERE p.id = ANY(CAST(:ids AS bigint[])) AND NOT EXISTS (
+                SELECT FROM run_pools WHERE (run_id, concept_ui, purpose) = (:run, p.concept_ui, 'publish'))""",
         run=run_id,
         ids=pool_ids,
     )

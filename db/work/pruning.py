@@ -1,20 +1,22 @@
 """Delete old runs, and whatever only they needed."""
 
+from pnrelabel.db.corpus import heading_counts, history
 from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection, column, execute, value
 
 
 def prune(db: Connection, keep: int, *, scheduled_only: bool = False) -> list[int]:
-    """Keep the last `keep` runs, and those that are unfinished, visible, or needed to roll back to a kept one."""
+    """Keep the last `keep` runs, and those that are unfinished, held, visible, or needed to roll back to one."""
     published.hold_still(db)
     among = "version IS NOT NULL" if scheduled_only else "true"
     kept = column(db, f"SELECT id FROM runs WHERE {among} ORDER BY id DESC LIMIT :keep", keep=keep)
-    history = published.history(db)
-    for run_id in history[:1] + [run_id for run_id in history if run_id in kept][-1:]:
+    publications = published.history(db)
+    for run_id in publications[:1] + [run_id for run_id in publications if run_id in kept][-1:]:
         kept += published.speaking_after(db, run_id)
     doomed = column(
         db,
-        f"""SELECT id FROM runs WHERE {among} AND state <> 'running' AND id <> ALL(CAST(:kept AS int[]))
+        f"""SELECT id FROM runs WHERE {among} AND state <> 'running' AND held_since IS NULL
+              AND id <> ALL(CAST(:kept AS int[]))
               AND id <> coalesce((SELECT max(id) FROM runs WHERE version IS NOT NULL), 0)  -- or it would start again
             ORDER BY id FOR UPDATE""",
         kept=kept,
@@ -24,8 +26,26 @@ def prune(db: Connection, keep: int, *, scheduled_only: bool = False) -> list[in
         execute(db, "DELETE FROM questions WHERE run_id = ANY(:ids)", ids=doomed)
         execute(db, "DELETE FROM runs WHERE id = ANY(:ids)", ids=doomed)
         _unused_pools(db)
-        _unused_analyses(db)
+    if not value(db, "SELECT EXISTS (SELECT FROM runs WHERE state = 'running')"):  # it may be about to use these
+        if doomed:
+            _unused_analyses(db)
+        _old_states(db, kept)
     return doomed
+
+
+def vacuum(db: Connection) -> None:
+    """Make the room of deleted rows usable. A private server stops too soon to do that by itself."""
+    query = "SELECT relid::regclass::text FROM pg_stat_user_tables WHERE n_dead_tup > 1000 + n_live_tup / 50"
+    for table in column(db, f"{query} AND schemaname = current_schema()"):
+        execute(db, f"VACUUM (SKIP_LOCKED) {table}")
+
+
+def _old_states(db: Connection, kept: list[int]) -> None:
+    """Give up the states of the corpus from before every kept run, every hold, and the last count of headings."""
+    query = """SELECT least((SELECT max(through) FROM heading_counts), (SELECT min(last_part) FROM runs
+                            WHERE id = ANY(CAST(:kept AS int[])) OR held_since IS NOT NULL))"""
+    history.forget_before(db, value(db, query, kept=kept) or 0)
+    heading_counts.forget_unused(db)
 
 
 def _unused_pools(db: Connection) -> None:
@@ -35,8 +55,6 @@ def _unused_pools(db: Connection) -> None:
 
 
 def _unused_analyses(db: Connection) -> None:
-    if value(db, "SELECT EXISTS (SELECT FROM runs WHERE state = 'running')"):
-        return  # it may be about to use them
     execute(db, "LOCK analyses, datasets IN SHARE ROW EXCLUSIVE MODE")  # one that starts now waits for the commit
     matchings = column(
         db,
@@ -53,9 +71,3 @@ def _unused_analyses(db: Connection) -> None:
                 SELECT unnest({parts}) FROM gone
                 EXCEPT SELECT unnest({parts}) FROM datasets d WHERE EXISTS ({used}))""",
     )
-    for table, column_name in (("occurrences", "part"), ("scores", "digest")):
-        execute(
-            db,
-            f"""DELETE FROM {table} old WHERE pmid IN (SELECT pmid FROM revisions) AND NOT EXISTS (
-                    SELECT FROM articles a WHERE (a.pmid, a.{column_name}) = (old.pmid, old.{column_name}))""",
-        )

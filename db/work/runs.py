@@ -28,7 +28,7 @@ class Run:
     state: State
     error: str | None
     version: str | None
-    has_labels: bool
+    whole: bool | None  # whether it replaces every label; None until it has labels
     published: bool
 
     @property
@@ -55,8 +55,7 @@ class Listed(NamedTuple):
 
 def _find(db: Connection, where: str, **parameters: object) -> Run | None:
     """The newest run that meets the condition."""
-    columns = """id, kind, key, request, facts, steps, step, state, error, version,
-                 whole IS NOT NULL, published_at IS NOT NULL"""
+    columns = "id, kind, key, request, facts, steps, step, state, error, version, whole, published_at IS NOT NULL"
     row = execute(db, f"SELECT {columns} FROM runs WHERE {where} ORDER BY id DESC LIMIT 1", **parameters).first()
     return Run(*row) if row else None
 
@@ -74,7 +73,7 @@ def may_be_pruned(db: Connection, run_id: int) -> bool:
 
 
 def with_labels(db: Connection, run_id: int) -> Run:
-    if (run := get(db, run_id)).has_labels:
+    if (run := get(db, run_id)).whole is not None:
         return run
     raise UsageError(f"run {run_id} ({run.kind}, {run.state}) has no labels")
 
@@ -91,9 +90,9 @@ def scheduled(db: Connection, version: str) -> Run | None:
     return _find(db, "version IS NOT NULL AND state = 'running'") or _find(db, "version = :version", version=version)
 
 
-def scheduled_and_held(db: Connection, after: int) -> Run | None:
-    """The newest such run after that one."""
-    return _find(db, "state = 'held' AND version IS NOT NULL AND id > :id", id=after)
+def has_all_files_of(db: Connection, run_id: int, other_id: int) -> bool:
+    query = "SELECT own.file_ids @> other.file_ids FROM runs own, runs other WHERE own.id = :own AND other.id = :other"
+    return bool(value(db, query, own=run_id, other=other_id))
 
 
 def last_training(db: Connection, recipe: Mapping[str, Any], matching: str) -> Run | None:

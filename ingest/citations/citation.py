@@ -14,6 +14,7 @@ DESCRIPTOR_UI = re.compile(r"D[0-9]{6,9}")
 YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 PLACEHOLDER_TITLE = re.compile(r"\[?not available\.?\]?\.?", re.IGNORECASE)
 AUTHORS = "NOTNLM"  # the owner of their keywords; other owners are indexers, whose keywords can repeat the headings
+AUTOMATED_SINCE = date(2022, 4, 1)  # from then on, NLM's algorithm has indexed all of MEDLINE
 
 
 class Citation(NamedTuple):
@@ -25,7 +26,8 @@ class Citation(NamedTuple):
     journal: str = ""
     year: int | None = None
     completed: date | None = None
-    automated: bool = False  # indexed by NLM's algorithm with no human check, so not gold
+    revised: date | None = None
+    automated: bool | None = False  # indexed by NLM's algorithm with no human check, so not gold; None if unknown
     headings: tuple[str, ...] = ()  # descriptor UIs; as read, names where the file has no UIs
     keywords: tuple[str, ...] = ()  # the authors' own
 
@@ -44,6 +46,7 @@ class Format:
     names: str  # a regular expression for the files to take from a folder without a look inside
     read: Callable[[Path, Wanted], Iterator[Citation | Book]]  # it opens the path with that `Wanted`
     resembles: Signature | None = None  # it also gets these files, since it can best say what is wrong with them
+    fidelity: int = 0  # how much of NLM's record it keeps; of two records of one date, the higher counts
 
 
 def real_title(title: str) -> str:
@@ -55,8 +58,14 @@ def first_year(published: str) -> int | None:
     return int(year[0]) if year else None
 
 
-def completion_date(year: str, month: str, day: str) -> date:
+def record_date(kind: str, year: str, month: str, day: str) -> date:
     try:
         return date(int(year), int(month or 1), int(day or 1))
     except (ValueError, OverflowError):
-        raise ValueError(f"the completion date {year[:9]}-{month[:9]}-{day[:9]} is not a date") from None
+        raise ValueError(f"the {kind} date {year[:9]}-{month[:9]}-{day[:9]} is not a date") from None
+
+
+def automated_by_date(completed: date | None, year: int | None) -> bool | None:
+    """For a format that does not say who indexed the article."""
+    is_recent = completed >= AUTOMATED_SINCE if completed else year and year >= AUTOMATED_SINCE.year
+    return None if is_recent else False

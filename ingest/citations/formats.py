@@ -24,10 +24,14 @@ CITATIONS = Wanted(
 )
 
 
-def read_medline(path: Path) -> Iterator[Citation | Book]:
-    """The content chooses the format, since PubMed and efetch give the same one several endings."""
+def format_of(path: Path) -> Format:
+    """The content chooses it, since PubMed and efetch give the same one several endings."""
     signature = signature_of(read_head(path, CITATIONS), CITATIONS)
-    return (_BY_SIGNATURE[signature] if signature else FORMATS[0]).read(path, CITATIONS)
+    return _BY_SIGNATURE[signature] if signature else FORMATS[0]
+
+
+def read_medline(path: Path) -> Iterator[Citation | Book]:
+    return format_of(path).read(path, CITATIONS)
 
 
 def holds_citations(path: Path) -> bool:

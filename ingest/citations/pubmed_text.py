@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 
 from pnrelabel.ingest.citations.citation import (
@@ -10,9 +11,10 @@ from pnrelabel.ingest.citations.citation import (
     Book,
     Citation,
     Format,
-    completion_date,
+    automated_by_date,
     first_year,
     real_title,
+    record_date,
 )
 from pnrelabel.ingest.reading.files import open_lines
 from pnrelabel.ingest.reading.pmids import plain_pmid
@@ -44,7 +46,12 @@ def read(path: Path, wanted: Wanted) -> Iterator[Citation | Book]:
 
 
 FORMAT = Format(
-    "a search saved with the format 'PubMed'", PUBMED_TEXT, ".nbib", rf"(.*\.nbib|pubmed.*\.txt){PACKED}", read
+    "a search saved with the format 'PubMed'",
+    PUBMED_TEXT,
+    ".nbib",
+    rf"(.*\.nbib|pubmed.*\.txt){PACKED}",
+    read,
+    fidelity=1,
 )
 
 
@@ -88,7 +95,7 @@ def _citation(fields: Fields) -> Citation:
             raise ValueError(f"it has two {tag} fields, so a PMID line is missing")
     languages = iter(values("OABL"))
     english = [other for other in values("OAB") if next(languages, "eng") == "eng"]
-    completed = value("DCOM")
+    completed, year = _date("completion", value("DCOM")), first_year(value("DP"))
     # A heading is written *Name/qualifier/*qualifier, where a star marks a major topic.
     names = (heading.partition("/")[0].strip("* ") for heading in values("MH"))
     keywords = (keyword.lstrip("*") for keyword in values(f"OT {AUTHORS}"))
@@ -98,8 +105,14 @@ def _citation(fields: Fields) -> Citation:
         title=real_title(value("TI")) or real_title(value("TT")),
         abstract=value("AB") or next(iter(english), ""),
         journal=value("JID"),
-        year=first_year(value("DP")),
-        completed=completion_date(completed[:4], completed[4:6], completed[6:]) if completed else None,
+        year=year,
+        completed=completed,
+        revised=_date("revision", max(values("LR"), default="")),
+        automated=automated_by_date(completed, year),
         headings=tuple(dict.fromkeys(filter(None, names))),
         keywords=tuple(dict.fromkeys(filter(None, keywords))),
     )
+
+
+def _date(kind: str, digits: str) -> date | None:
+    return record_date(kind, digits[:4], digits[4:6], digits[6:]) if digits else None

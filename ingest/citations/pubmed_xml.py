@@ -10,9 +10,9 @@ from pnrelabel.ingest.citations.citation import (
     Book,
     Citation,
     Format,
-    completion_date,
     first_year,
     real_title,
+    record_date,
 )
 from pnrelabel.ingest.reading.pmids import plain_pmid
 from pnrelabel.ingest.reading.signatures import OTHER_XML, PUBMED_XML, Wanted
@@ -29,7 +29,7 @@ def read(path: Path, wanted: Wanted) -> Iterator[Citation | Book]:
     return records(path, wanted, LAYOUT, _record)
 
 
-FORMAT = Format("PubMed XML", PUBMED_XML, ".xml", rf".*\.xml{PACKED}", read, resembles=OTHER_XML)
+FORMAT = Format("PubMed XML", PUBMED_XML, ".xml", rf".*\.xml{PACKED}", read, resembles=OTHER_XML, fidelity=2)
 
 
 def _record(record: Element) -> Sequence[Citation | Book]:
@@ -58,7 +58,8 @@ def _citation(record: Element) -> Citation:
         abstract=_abstract(article.get("Abstract")) or (_other_abstract(record) if "OtherAbstract" in fields else ""),
         journal=text(_child(fields.get("MedlineJournalInfo"), "NlmUniqueID")),
         year=_year(_child(_child(article.get("Journal"), "JournalIssue"), "PubDate")),
-        completed=_date(fields.get("DateCompleted")),
+        completed=_date("completion", fields.get("DateCompleted")),
+        revised=_date("revision", fields.get("DateRevised")),
         automated=record.get("IndexingMethod", "").lower() == "automated",
         headings=_headings(fields.get("MeshHeadingList")),
         keywords=_keywords(record) if "KeywordList" in fields else (),
@@ -106,11 +107,11 @@ def _year(published: Element | None) -> int | None:
     return None
 
 
-def _date(element: Element | None) -> date | None:
+def _date(kind: str, element: Element | None) -> date | None:
     if element is None:
         return None
     parts = {part.tag: part.text or "" for part in element}
-    return completion_date(parts.get("Year", ""), parts.get("Month", ""), parts.get("Day", ""))
+    return record_date(kind, parts.get("Year", ""), parts.get("Month", ""), parts.get("Day", ""))
 
 
 def _headings(element: Element | None) -> tuple[str, ...]:

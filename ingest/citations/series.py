@@ -1,4 +1,4 @@
-"""The order in which files of citations count, whatever the order in which they are loaded.
+"""The order of the files of citations, which decides between records that their dates do not tell apart.
 
 Each file has a place in one series. NLM's numbered files have the even places, and all others the odd ones.
 """
@@ -21,8 +21,13 @@ def place_of(number: int) -> int:
     return 2 * number
 
 
+def outside_place(series: int) -> int:
+    """For a file that turns out not to be one of NLM's, whatever its name."""
+    return series | 1
+
+
 def places(paths: Sequence[Path], last_loaded: int) -> list[int]:
     """NLM's files keep NLM's order. Any other comes after all that are loaded or given with it."""
     numbered = [place_of(file_number(path) or 0) for path in paths]
-    after_all = max([last_loaded, *numbered]) | 1
+    after_all = outside_place(max([last_loaded, *numbered]))
     return [place or after_all for place in numbered]

@@ -36,7 +36,7 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
         raise NotFoundError(f"run {run_id} ({run.kind}, {run.state}) has nothing to report")
     evaluation, labels = diff.evaluation(db, run), pools.counts(db, run_id)
     try:
-        difference, no_difference = diff.of_runs(db, [run_id]) if run.has_labels else None, ""
+        difference, no_difference = diff.of_runs(db, [run_id]) if run.whole is not None else None, ""
     except diff.NoEarlierRunError as error:
         difference, no_difference = None, str(error)
     mesh, test = difference and difference["mesh"], Facts(run.facts).get(Test)

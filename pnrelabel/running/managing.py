@@ -2,7 +2,7 @@
 
 from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection
-from pnrelabel.db.work import pruning, runs
+from pnrelabel.db.work import holds, pruning, runs
 from pnrelabel.job import Job
 from pnrelabel.models.errors import NotFoundError, UsageError
 from pnrelabel.running.session import Session
@@ -20,6 +20,7 @@ def publish(db: Connection, run_id: int) -> None:
     published.hold_still(db)
     published.publish(db, runs.with_labels(db, run_id).id)
     runs.end(db, run_id, "done", was="held")
+    holds.end_with(db, run_id, knowingly=True)
 
 
 def roll_back(db: Connection, run_id: int | None) -> int:
@@ -29,11 +30,15 @@ def roll_back(db: Connection, run_id: int | None) -> int:
     if not runs.get(db, run_id).published:
         raise UsageError(f"run {run_id} is not published")
     published.withdraw(db, run_id)
-    runs.end(db, run_id, "held", "it was rolled back", was="done")
+    runs.end(db, run_id, "held", holds.ROLLED_BACK, was="done")
+    holds.begin(db, run_id)
     return run_id
 
 
 def prune(session: Session, keep: int) -> list[int]:
     if keep < 0:
         raise UsageError("--keep cannot be negative")
-    return session.store.transact(lambda db: pruning.prune(db, keep))
+    pruned = session.store.transact(lambda db: pruning.prune(db, keep))
+    with session.store.autocommit() as db:
+        pruning.vacuum(db)
+    return pruned

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from pnrelabel.ingest.kinds import Kind
 from pnrelabel.models.errors import UsageError
+from pnrelabel.models.quality.holding import Limits
 from pnrelabel.models.sources import Base
 from pnrelabel.running import inputs
 from pnrelabel.running.inputs import Names, Paths, Where
@@ -44,6 +45,7 @@ def relabel(
         concepts=inputs.entries(concepts, "concepts"),
         descriptors=inputs.descriptor_entries(descriptors),
         bases=[base],
+        limits=_limits(session),
         mesh_year=mesh_year,
         fresh=fresh,
     )
@@ -96,7 +98,12 @@ def run(
         concepts=inputs.entries(concepts, "concepts"),
         descriptors=inputs.descriptor_entries(descriptors),
         fresh=fresh,
+        limits=_limits(session),
     )
+
+
+def _limits(session: Session) -> Limits:
+    return Limits(session.settings.hold_f1_drop, session.settings.hold_jump_factor, session.settings.hold_jump_labels)
 
 
 def _checked(**fields: object) -> Request:

@@ -1,10 +1,10 @@
 """Count, find and load a label's candidates, with CO's verdicts and with the gold kept apart."""
 
-from collections import defaultdict
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 
 from pnrelabel.db.computed import occurrences
-from pnrelabel.db.corpus import articles, citations, predictions
+from pnrelabel.db.corpus import articles, predictions
+from pnrelabel.db.corpus import heading_counts as stored_counts
 from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.models.candidates import Candidates, Scope, Target, dense_descendants, own_headings, set_gold_apart
@@ -16,8 +16,16 @@ FEW_PARTS = 64  # whose headings are worth holding in memory
 
 
 def heading_counts(task: Task, db: Connection) -> dict[str, int]:
-    corpus = task.facts[Matching].corpus
-    return task.store.keep("headings", corpus, lambda: defaultdict(int, citations.heading_counts(db)))
+    return _counted(task, db).articles
+
+
+def heading_changes(task: Task, db: Connection) -> dict[str, int]:
+    return _counted(task, db).changes
+
+
+def _counted(task: Task, db: Connection) -> stored_counts.Counts:
+    through = task.facts[Matching].through
+    return task.store.keep("headings", (task.run.id, through), lambda: stored_counts.load(db, through))
 
 
 def arrivals(task: Task, db: Connection, since: int) -> dict[str, Numbers] | None:
@@ -47,25 +55,39 @@ def candidates_expected(task: Task, db: Connection, siblings: Sequence[Pool]) ->
     return (family if task.recipe.candidates.rule == "family" else sizes[first.hosts[0]]) if family else None
 
 
-def candidate_headings(
+def follows_hits(task: Task, target: Target) -> bool:
+    """Whether CO's hits decide which of its host's descendants give it candidates.
+
+    A stand-in's gold says nothing of the articles of the host's other descendants, so it gets none.
+    """
+    label = target.label
+    is_free = task.recipe.candidates.rule != "family" and not target.headings and not label.gold
+    return is_free and own_headings(label) != task.vocabulary.family(label.hosts)
+
+
+def hits_by_heading(
     task: Task, db: Connection, targets: Sequence[Target], occurring: Container[str] | None = None
-) -> list[frozenset[str]]:
-    """For targets of the same hosts and gold: the headings that make an article a candidate of each.
+) -> dict[str, dict[str, int]]:
+    """For targets of the same hosts and gold, where they follow their hits.
 
     `occurring` has the concepts that CO finds at all, and only saves a query.
     """
-    rule, first = task.recipe.candidates, targets[0].label
-    own, family = own_headings(first), task.vocabulary.family(first.hosts)
-    if targets[0].headings or rule.rule == "family" or own == family:
-        return [target.headings or family for target in targets]
-    uis = [target.label.ui for target in targets]
-    # A stand-in's gold says nothing of the articles of the host's other descendants.
-    if first.gold or (occurring is not None and not any(ui in occurring for ui in uis)):
-        return [own] * len(uis)
-    hits = occurrences.hits_by_heading(db, task.facts[Matching].id, uis, own, family - own)
-    host_articles = count_candidates(task, db, own) if hits else 0
-    sizes = heading_counts(task, db)
-    return [own | dense_descendants(host_articles, hits[ui].pop("", 0), sizes, hits[ui], rule) for ui in uis]
+    uis = [target.label.ui for target in targets if occurring is None or target.label.ui in occurring]
+    if not (uis and follows_hits(task, targets[0])):
+        return {}
+    return occurrences.hits_by_heading(db, task.select(Scope()), uis, task.vocabulary.family(targets[0].label.hosts))
+
+
+def headings_given_hits(task: Task, db: Connection, target: Target, hits: Mapping[str, int]) -> frozenset[str]:
+    """The headings that make an article its candidate."""
+    rule, label = task.recipe.candidates, target.label
+    if target.headings or rule.rule == "family":
+        return target.headings or task.vocabulary.family(label.hosts)
+    return own_headings(label) | dense_descendants(label.hosts[0], heading_counts(task, db), hits, rule)
+
+
+def candidate_headings(task: Task, db: Connection, target: Target) -> frozenset[str]:
+    return headings_given_hits(task, db, target, hits_by_heading(task, db, [target]).get(target.label.ui, {}))
 
 
 def load_candidates(

@@ -62,7 +62,7 @@ def _pairs(task: Task, db: Connection, labels: Sequence[Label], passes: int) -> 
     scope, screened = dataset_scope(task.recipe.dataset), task.recipe.screen.enabled
     dated = [gold_target(task.vocabulary, label, scope) for label in labels]
     seen = Target(labels[0], scope) if screened or len(labels) > 1 else dated[0]
-    (headings,) = candidate_headings(task, db, [seen])
+    headings = candidate_headings(task, db, seen)
     pmids = articles.sample(db, task.select(seen.scope, headings), task.recipe.dataset.max_label_articles)
     candidates = load_candidates(task, db, labels, scope, pmids, screened=screened, text=screened)
     has_signals = screened and candidates.pmids

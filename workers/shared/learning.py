@@ -15,7 +15,7 @@ from pnrelabel.models.dataset.pairs import LabelPairs
 from pnrelabel.models.dataset.summary import Role
 from pnrelabel.models.recipe import Recipe
 from pnrelabel.models.screen.decision import Reals, in_doubt
-from pnrelabel.workers.facts import Dataset
+from pnrelabel.workers.facts import Dataset, Matching
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.shared.checkpoints import Seed
 from pnrelabel.workers.shared.entries import resolve
@@ -103,8 +103,10 @@ def load_learner(task: Task, reference: str, recipe: Recipe, seed: int = 0) -> "
     from pnrelabel.models.encoder.relabeler import Learner
     from pnrelabel.workers.shared.neural import load_encoder
 
+    through = task.facts[Matching].through
+
     def load(pmids: Collection[int]) -> dict[int, Article]:
         with task.store.begin() as db:
-            return {article.pmid: article for article in articles.load(db, pmids).articles}
+            return {article.pmid: article for article in articles.load(db, pmids, through).articles}
 
     return Learner(load_encoder(task, reference, recipe.train.tuning, seed=seed), recipe, load)

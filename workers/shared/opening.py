@@ -1,44 +1,99 @@
 """Give each of a run's labels its pool: an earlier one to go on with, or a new one."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from pnrelabel.db.computed import trained
+from pnrelabel.db.computed import occurrences, trained
 from pnrelabel.db.corpus import files
 from pnrelabel.db.labels import pools
+from pnrelabel.db.labels.pools import Earlier, Opened
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.candidates import Target, outgrown, own_headings
+from pnrelabel.models.candidates import Scope, Target, outgrown, own_headings
 from pnrelabel.workers.facts import Matching, Mesh, Relabeler
 from pnrelabel.workers.request import fingerprint
-from pnrelabel.workers.shared.candidates import heading_counts
-from pnrelabel.workers.shared.relabeler import screen_key
+from pnrelabel.workers.shared.candidates import follows_hits, heading_changes, heading_counts, headings_given_hits
+from pnrelabel.workers.shared.relabeler import has_screen, screen_key
 from pnrelabel.workers.task import Task
+
+# A run with a screen goes on with a pool until these shares have changed. They keep its labels close to a fresh run's.
+MOST_TURNOVER = 0.02  # of its host's articles, from which its profile was made
+MOST_MISPLACED_HITS = 0.002  # of its hits: those in descendants that should now be candidates, or no longer
 
 
 def open_pools(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequence[Target]) -> None:
     """The pools are made in the order of their hosts, so that siblings share their items."""
     targets = sorted(targets, key=lambda target: (target.label.hosts, target.label.ui))
-    counts, through, relabeler = heading_counts(task, db), task.facts[Matching].through, task.facts.get(Relabeler)
+    through, relabeler = task.facts[Matching].through, task.facts.get(Relabeler)
+    wanted = _as_opened_now(task, db, purpose, targets)
+    taken = {} if task.request.fresh else _to_go_on_with(task, db, wanted)
+    shares, opened = [], []
+    for now in wanted:
+        if pool := taken.get(ui := now.target.label.ui):
+            shares.append(pools.Share(pool.id, ui, now.sizes[0], pool.through, pool.hits, pool.weak, pool.relabels))
+        else:
+            opened.append(now)
+    ids = pools.create(db, task.facts[Mesh].year, relabeler.model if relabeler else None, opened)
+    shares += [pools.Share(n, new.target.label.ui, new.sizes[0]) for n, new in zip(ids, opened, strict=True)]
+    pools.add_to_run(db, task.run.id, purpose, through, shares)
+
+
+def _as_opened_now(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequence[Target]) -> list[Opened]:
+    counts, changes = heading_counts(task, db), heading_changes(task, db)
 
     @cache
     def family_size(hosts: tuple[str, ...]) -> int:
         return sum(counts[ui] for ui in task.vocabulary.family(hosts))
 
-    methods = _methods(task, db, purpose, targets)
-    earlier = {} if task.request.fresh else pools.complete(db, set(methods))
-    shares, opened = [], []
-    for method, target in zip(methods, targets, strict=True):
-        label = target.label
-        sizes = [sum(counts[ui] for ui in target.headings or own_headings(label)), family_size(label.hosts)]
-        pool = earlier.get((method, label.ui))
-        if pool and not any(map(outgrown, pool.sizes, sizes)):
-            shares.append(pools.Share(pool.id, label.ui, sizes[0], since=min(pool.through, through)))
+    def opened(method: str, target: Target) -> Opened:
+        own = target.headings or own_headings(target.label)
+        sizes = [sum(counts[ui] for ui in own), family_size(target.label.hosts)]
+        return Opened(method, target, sizes, sum(changes[ui] for ui in own))
+
+    return list(map(opened, _methods(task, db, purpose, targets), targets))
+
+
+def _to_go_on_with(task: Task, db: Connection, wanted: Sequence[Opened]) -> dict[str, Earlier]:
+    """By concept: the earlier pools whose labels are still those that a new pool would get."""
+    complete = pools.complete(db, {now.method for now in wanted}, task.facts[Matching].through)
+    taken, following = {}, {}
+    for now in wanted:
+        pool, ui = complete.get((now.method, now.target.label.ui)), now.target.label.ui
+        if pool and not any(map(outgrown, pool.sizes, now.sizes)) and not _has_stale_profile(task, pool, now):
+            taken[ui] = pool
+            if now.sizes[1] and follows_hits(task, now.target):
+                following[ui] = now.target
+    for ui, hits in _hits_now(task, db, taken, following).items():
+        misplaced = headings_given_hits(task, db, following[ui], hits).symmetric_difference(taken[ui].headings or ())
+        if misplaced and not (has_screen(task) and _are_few(misplaced, hits)):
+            del taken[ui]
         else:
-            opened.append(pools.Opened(method, target, sizes))
-    ids = pools.create(db, task.facts[Mesh].year, relabeler.model if relabeler else None, opened)
-    for pool_id, new in zip(ids, opened, strict=True):
-        shares.append(pools.Share(pool_id, new.target.label.ui, new.sizes[0], since=0))
-    pools.add_to_run(db, task.run.id, purpose, through, shares)
+            taken[ui] = taken[ui]._replace(hits=hits or None)
+    return taken
+
+
+def _has_stale_profile(task: Task, pool: Earlier, now: Opened) -> bool:
+    return has_screen(task) and abs(now.host_changes - pool.host_changes) > MOST_TURNOVER * pool.sizes[0]
+
+
+def _are_few(headings: frozenset[str], hits: dict[str, int]) -> bool:
+    return sum(hits.get(ui, 0) for ui in headings) <= MOST_MISPLACED_HITS * sum(hits.values())
+
+
+def _hits_now(
+    task: Task, db: Connection, taken: dict[str, Earlier], targets: dict[str, Target]
+) -> dict[str, dict[str, int]]:
+    """Each target's hits by heading: those that its pool had, with the changes since."""
+    hits, by_part = {ui: Counter(taken[ui].hits) for ui in targets}, defaultdict(list)
+    for ui in targets:
+        if taken[ui].through < task.facts[Matching].through:
+            by_part[taken[ui].through].append(ui)
+    family = cache(task.vocabulary.family)
+    for since, uis in by_part.items():
+        for ui, heading, change in occurrences.changed_hits(db, task.select(Scope(), since=since), uis):
+            if heading in family(targets[ui].label.hosts):
+                hits[ui][heading] += change
+    return {ui: dict(+counts) for ui, counts in hits.items()}
 
 
 def _methods(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequence[Target]) -> list[str]:

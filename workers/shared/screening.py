@@ -39,7 +39,9 @@ class Screening:
     def _profiles(self, family: FamilyScreen, pools: list[Pool], rows: list[int]) -> list[Profile]:
         ready = {p.id: Profile.from_bytes(data) for p in pools if isinstance(data := self._stored[p.id], bytes)}
         if unmade := [pool for pool in pools if pool.id not in ready]:
-            sample = self._loaded.rows(self._stored[unmade[0].id] or ()) or rows  # if it has all been revised
+            sample = (
+                self._loaded.rows(self._stored[unmade[0].id] or ()) or rows
+            )  # all revised since the pool was opened
             for pool, profile in zip(unmade, family.profiles([p.target.label for p in unmade], sample), strict=True):
                 ready[pool.id] = profile
                 self._stored[pool.id] = self._made[pool.id] = profile.to_bytes()

@@ -1,28 +1,22 @@
 """Fix which articles the run sees, and make the passes over them that all labels share: CO, and heading counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from pnrelabel.db.computed import analyses, occurrences
-from pnrelabel.db.corpus import articles, citations, files, semmeddb
+from pnrelabel.db.corpus import articles, files, heading_counts, history, semmeddb
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import runs
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.weak import concept_occurrence
 from pnrelabel.models.weak.occurrences import Mentions, OccurrenceFinder
 from pnrelabel.workers.facts import Matching, Mesh
-from pnrelabel.workers.step import Cost, Part, Stage, Step
+from pnrelabel.workers.step import Cost, Nothing, Part, Stage, Step
 from pnrelabel.workers.task import Task
-
-
-@dataclass(frozen=True)
-class Counting:
-    analysis_id: int
 
 
 def plan(task: Task, db: Connection) -> Iterator[Work]:
     vocabulary_id = task.facts[Mesh].vocabulary_id
-    through, corpus = citations.last_part(db), files.corpus(db)
+    through, corpus = _state(db)
     entity_ids = files.loaded(db, "entities")
     umls_ids = files.loaded(db, "umls") if entity_ids else []
     inputs = files.fingerprint(db, [vocabulary_id, *umls_ids, *entity_ids])
@@ -38,17 +32,23 @@ def plan(task: Task, db: Connection) -> Iterator[Work]:
     task.facts.give(matching)
     cited = files.loaded(db, "medline", "retrobm", "baseline", *["predictions"] * ("imported" in task.request.bases))
     runs.note_files(db, task.run.id, [vocabulary_id, *cited, *umls_ids, *entity_ids])
-    counting = analyses.find(db, f"heading counts {corpus}")
-    if not analyses.is_marked(db, counting):
-        yield COUNT.item("headings", Counting(counting))
+    if not heading_counts.has(db, through):
+        yield COUNT.item("headings", Nothing())
     for part in analyses.unmarked_parts(db, matching.id, through):
         yield MATCH.item(str(part), Part(part))
 
 
-def count_headings(task: Task, counting: Counting) -> None:
+def _state(db: Connection) -> tuple[int, str]:
+    """The last part, and the fingerprint of the files up to it, though another may finish loading at any moment."""
+    while True:
+        through, corpus = history.last_part(db), files.corpus(db)
+        if history.last_part(db) == through:
+            return through, corpus
+
+
+def count_headings(task: Task, _: Nothing) -> None:
     with task.finish() as db:
-        if analyses.mark(db, counting.analysis_id):
-            citations.count_headings(db)
+        heading_counts.count(db, task.facts[Matching].through)
 
 
 def match(task: Task, payload: Part) -> None:
@@ -77,6 +77,6 @@ def _load_finder(task: Task) -> tuple[OccurrenceFinder, dict[int, frozenset[int]
     return OccurrenceFinder(task.vocabulary, cuis), known
 
 
-COUNT = Stage("count", "Count headings", "cpu", Counting, count_headings)
+COUNT = Stage("count", "Count headings", "cpu", Nothing, count_headings)
 MATCH = Stage("match", "Match terms", "cpu", Part, match, Cost("articles_matched", bytes=700, core_seconds=3.2e-4))
 STEP = Step(plan, (COUNT, MATCH), needs=(Mesh,), gives=(Matching,))

@@ -13,19 +13,21 @@ from pnrelabel.workers.task import Task
 
 
 def plan(task: Task, db: Connection) -> None:
-    vocabulary, named, promoted = task.vocabulary, named_concepts(task), _published_before_promotion(task, db)
-    task.facts.give(Concepts(promoted_pools=[pool_id for ui, pool_id in promoted.items() if ui in named or not named]))
+    vocabulary, named, promoted = task.vocabulary, named_concepts(task), published_before_promotion(task, db)
+    task.facts.give(Concepts())
     uis = (named or {ui for ui, concept in vocabulary.concepts.items() if concept.subordinate}) - promoted.keys()
     open_pools(task, db, "publish", [Target(concept_label(vocabulary, ui)) for ui in uis])
 
 
-def _published_before_promotion(task: Task, db: Connection) -> dict[str, int]:
+def published_before_promotion(task: Task, db: Connection) -> dict[str, int]:
     """Concept -> its pool. NLM does not re-index, so the older articles have only these labels to be found by."""
-    vocabulary, year = task.vocabulary, task.facts[Mesh].year
+    vocabulary, year, named = task.vocabulary, task.facts[Mesh].year, named_concepts(task)
     return {
         pool.concept_ui: pool.id
         for pool in published.pools(db)
-        if pool.mesh_year <= year and has_own_descriptor(vocabulary, pool.concept_ui, pool.descriptor_ui)
+        if (pool.concept_ui in named or not named)
+        and pool.mesh_year <= year
+        and has_own_descriptor(vocabulary, pool.concept_ui, pool.descriptor_ui)
     }
 
 

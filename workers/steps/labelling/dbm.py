@@ -72,7 +72,7 @@ def train(task: Task, seed: DbmSeed) -> None:
 def _history(task: Task, db: Connection, pool: pools.Pool) -> tuple[Label, Candidates]:
     """The label, with the candidates that DBM may learn it from."""
     target = pool.target
-    (headings,) = candidate_headings(task, db, [target])
+    headings = candidate_headings(task, db, target)
     pmids = articles.pmids(db, task.select(target.history, headings))
     return target.label, load_candidates(task, db, [target.label], target.history, pmids.tolist())
 

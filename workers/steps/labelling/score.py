@@ -19,7 +19,7 @@ from pnrelabel.models.encoder.inputs import input_pair, label_signature
 from pnrelabel.models.label import Label
 from pnrelabel.models.saved.formats import read_joiner
 from pnrelabel.models.screen.decision import with_hits_lifted
-from pnrelabel.workers.facts import Mesh, Relabeler
+from pnrelabel.workers.facts import Matching, Mesh, Relabeler
 from pnrelabel.workers.shared.answers import save_answers
 from pnrelabel.workers.shared.relabeler import load_model
 from pnrelabel.workers.step import Cost, Stage, Step
@@ -55,7 +55,6 @@ def score(task: Task, payload: Range) -> None:
     task.result |= {"pairs_scored": 0, "tokens": 0}
     if unread := {key: askers[question.pool_id].label for question, key in keys.items() if key not in logits}:
         logits |= _read(task, scoring_id, unread)
-    asked = [question for question in asked if keys[question] in logits]  # the others' articles have changed
     joined = read_joiner(task.store.folder(model.folder), model.card).probabilities(
         np.array([logits[keys[question]] for question in asked], np.float32),
         np.array([question.screened for question in asked], np.float32),
@@ -89,10 +88,10 @@ def _read(task: Task, scoring_id: int, unread: dict[scores.Key, Label]) -> dict[
         for start in range(0, len(wanted), scorer.chunk_pairs):
             chunk = wanted[start : start + scorer.chunk_pairs]
             with task.store.begin() as db:
-                batch = articles.load(db, {key.pmid for key in chunk})
-            loaded = {(a.pmid, digest): a for a, digest in zip(batch.articles, batch.digests, strict=True)}
-            on_the_way.append(keys := [key for key in chunk if (key.pmid, key.digest) in loaded])
-            yield [input_pair(unread[key], loaded[key.pmid, key.digest], model.card.recipe.train) for key in keys]
+                batch = articles.load(db, {key.pmid for key in chunk}, task.facts[Matching].through)
+            loaded = {article.pmid: article for article in batch.articles}
+            on_the_way.append(chunk)
+            yield [input_pair(unread[key], loaded[key.pmid], model.card.recipe.train) for key in chunk]
 
     def store(found: Collection[tuple[scores.Key, float]]) -> None:
         with task.store.begin() as db:
@@ -112,4 +111,4 @@ def _read(task: Task, scoring_id: int, unread: dict[scores.Key, Label]) -> dict[
 
 
 SCORE = Stage("score", "Score", "gpu", Range, score, Cost("pairs_scored", bytes=150))
-STEP = Step(plan, (SCORE,), needs=(Mesh, Relabeler))
+STEP = Step(plan, (SCORE,), needs=(Mesh, Matching, Relabeler))

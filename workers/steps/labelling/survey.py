@@ -19,7 +19,13 @@ from pnrelabel.db.work import ledger
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.candidates import SAMPLE_SIZE, own_headings
 from pnrelabel.workers.facts import Dbm, Matching, Mesh, Relabeler
-from pnrelabel.workers.shared.candidates import arrivals, candidate_headings, candidates_expected, count_candidates
+from pnrelabel.workers.shared.candidates import (
+    arrivals,
+    candidates_expected,
+    count_candidates,
+    headings_given_hits,
+    hits_by_heading,
+)
 from pnrelabel.workers.shared.packing import LABEL_OVERHEAD, pack
 from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
 from pnrelabel.workers.step import Stage, Step
@@ -64,10 +70,14 @@ def survey(task: Task, payload: Siblings) -> None:
         occurring = occurrences.occurring(db, task.facts[Matching].id, uis)
         for done, ids in enumerate(descriptors):
             task.progress(done / len(descriptors))
-            for headings, group in _same_candidates(task, db, [by_id[n] for n in ids], occurring):
+            siblings = [by_id[n] for n in ids]
+            hits = hits_by_heading(task, db, [pool.target for pool in siblings if not pool.since], occurring)
+            for headings, group in _same_candidates(task, db, siblings, hits):
                 count, pmids = _to_label(task, db, group, headings, occurring)
                 sample = _sample(task, db, group[0]) if has_screen(task) and count and not group[0].since else None
-                surveyed += [pools.Surveyed(pool.id, count, sorted(headings), sample) for pool in group]
+                surveyed += [
+                    pools.Surveyed(p.id, count, sorted(headings), sample, hits.get(p.target.label.ui)) for p in group
+                ]
                 cuts += _cut([pool.id for pool in group], pmids, count, capacity)
     packs = pack(((cut, len(cut.pools) * len(cut.pmids)) for cut in cuts), capacity)
     with task.finish() as db:
@@ -76,13 +86,13 @@ def survey(task: Task, payload: Siblings) -> None:
 
 
 def _same_candidates(
-    task: Task, db: Connection, siblings: Sequence[Pool], occurring: Container[str]
+    task: Task, db: Connection, siblings: Sequence[Pool], hits: dict[str, dict[str, int]]
 ) -> Iterator[tuple[frozenset[str], list[Pool]]]:
     """The pools, grouped by the headings that make an article their candidate."""
     if siblings[0].since:
         each = [frozenset(pool.headings or ()) for pool in siblings]
     else:
-        each = candidate_headings(task, db, [pool.target for pool in siblings], occurring)
+        each = [headings_given_hits(task, db, p.target, hits.get(p.target.label.ui, {})) for p in siblings]
     groups = defaultdict(list)
     for pool, headings in zip(siblings, each, strict=True):
         groups[headings].append(pool)

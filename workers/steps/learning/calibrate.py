@@ -15,7 +15,7 @@ from pnrelabel.models.dataset.pairs import LabelPairs
 from pnrelabel.models.dataset.summary import Role
 from pnrelabel.models.recipe import Decision, Recipe
 from pnrelabel.models.screen.decision import Joiner, Reals, in_doubt, logit
-from pnrelabel.workers.facts import Dataset, Trained
+from pnrelabel.workers.facts import Dataset, Matching, Trained
 from pnrelabel.workers.shared import learning
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.task import Task
@@ -146,4 +146,4 @@ def _join_encoder(task: Task, recipe: Recipe, seed: trained.Seed, doubts: Doubts
 
 
 CALIBRATE = Stage("calibrate", "Calibrate", "gpu", NewModel, calibrate)
-STEP = Step(plan, (CALIBRATE,), needs=(Dataset,), unless=Trained)
+STEP = Step(plan, (CALIBRATE,), needs=(Matching, Dataset), unless=Trained)

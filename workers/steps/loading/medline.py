@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from pnrelabel.db.corpus import citations, files, headings, predictions, vocabularies
+from pnrelabel.db.corpus import citations, copies, files, headings, predictions, vocabularies
 from pnrelabel.db.sql import Connection
+from pnrelabel.ingest.citations import pubmed_xml
 from pnrelabel.ingest.citations.citation import Book, Citation
-from pnrelabel.ingest.citations.formats import read_medline
+from pnrelabel.ingest.citations.formats import format_of, read_medline
 from pnrelabel.ingest.citations.headings import Headings, has_named_headings
-from pnrelabel.ingest.citations.series import BEFORE_EVERY_FILE, file_number
+from pnrelabel.ingest.citations.series import BEFORE_EVERY_FILE, file_number, outside_place
 from pnrelabel.ingest.retrobm import read_documents
 from pnrelabel.workers.shared.loading import ToLoad, file_stage, load_once
 from pnrelabel.workers.steps.loading.mesh import given_mesh
@@ -39,8 +40,12 @@ def load_medline(task: Task, file: ToLoad) -> None:
                     counts["keywords"] += len(record.keywords)
                     yield known.resolve(record)
 
-        series = files.counts(db, file_id).get("series", file.series)  # a file that is read again keeps its place
-        citations.merge(db, file_id, series, counted())
+        form = format_of(file.path)
+        series = file.series if form is pubmed_xml.FORMAT else outside_place(file.series)
+        series = files.counts(db, file_id).get("series", series)  # a file that is read again keeps its place
+        # The scheduler's source has one file of each number, so any other copy of it was wrong.
+        replaced = copies.replace(db, file_id, file.path.name, series) if task.run.version else []
+        citations.merge(db, citations.Origin(file_id, series, form.fidelity), counted(), replaced)
         task.result["unknown_examples"] = [heading for heading, _ in known.unknown.most_common(EXAMPLES)]
         records = counts["citations"] + counts["deletions"]
         return counts | {"unknown_headings": known.unknown.total(), "records": records, "series": series}
@@ -63,7 +68,7 @@ def load_retrobm(task: Task, file: ToLoad) -> None:
             Citation(d.pmid, 1, title=d.title, abstract=d.abstract, year=d.year, headings=d.headings)
             for d in read_documents(file.path)
         )
-        count = citations.merge(db, file_id, BEFORE_EVERY_FILE, records)
+        count = citations.merge(db, citations.Origin(file_id, BEFORE_EVERY_FILE), records)
         documents = (
             predictions.Document(d.pmid, None if d.weak_labels is None else list(d.weak_labels))
             for d in read_documents(file.path)

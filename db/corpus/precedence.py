@@ -1,0 +1,35 @@
+"""Which of two records of one citation counts, as SQL. docs/inputs.md has the same rules in words.
+
+The arguments are the aliases of rows that have the columns of `citations`.
+"""
+
+
+def is_nlms(row: str) -> str:
+    """Whether it is from one of NLM's numbered files."""
+    return f"({row}.series % 2 = 0)"
+
+
+def wins(new: str, old: str) -> str:
+    # NLM's files give their own order, which also places deletions. Undated records of other files have no better one.
+    by_place = f"""CASE WHEN {is_nlms(new)} AND {is_nlms(old)}
+                        THEN {new}.series = {old}.series OR {new}.revised IS NULL OR {old}.revised IS NULL
+                        WHEN {is_nlms(new)} OR {is_nlms(old)} THEN false
+                        ELSE {new}.revised IS NULL AND {old}.revised IS NULL END"""
+    return f"""CASE WHEN {by_place} THEN ({_place(new)}) >= ({_place(old)})
+                    ELSE ({_date(new)}, {_place(new)}) >= ({_date(old)}, {_place(old)}) END"""
+
+
+def listed(winner: str, loser: str, stored: str) -> str:
+    """The column `listed` of the stored one of the two, once they have met."""
+    return f"""CASE WHEN {loser}.series = {winner}.series THEN {stored}.listed
+                    ELSE greatest({stored}.listed, CASE WHEN {is_nlms(loser)} THEN {loser}.series ELSE 0 END) END"""
+
+
+def _place(row: str) -> str:
+    return f"{is_nlms(row)}, {row}.fidelity, {row}.series, {row}.revision"
+
+
+def _date(row: str) -> str:
+    """A deletion has none, and stands against every date. So does an undated record of NLM's own."""
+    undated = f"CASE WHEN {row}.deleted OR {is_nlms(row)} THEN date 'infinity' ELSE date '-infinity' END"
+    return f"coalesce({row}.revised, {undated}), {row}.deleted"
