@@ -17,7 +17,9 @@ from pnrelabel.ingest.reading.signatures import Wanted, wrong_file
 from pnrelabel.models.errors import InputError
 
 PIECE_BYTES = 1 << 16  # small enough for its tree to stay in the processor's cache
-MAX_RECORD_BYTES = 32 << 20
+LARGE_BYTES = 1 << 20  # from here on, a record's unread elements are dropped while it is still being read
+MAX_RECORD_BYTES = 32 << 20  # of what is left
+TAG_BYTES = 100  # more than any end tag has
 # A group matches where the comment or CDATA section is still open at the end.
 LITERAL = re.compile(rb"<!(?:--.*?(?:-->|(\Z))|\[CDATA\[.*?(?:\]\]>|(\Z)))", re.DOTALL)
 POSITION = re.compile(r",? line [0-9]+(?:, column [0-9]+)?|,? (?:use|try) XML_PARSE_HUGE(?: option)?\s*")
@@ -42,10 +44,9 @@ def records(path: Path, wanted: Wanted, layout: Layout, convert: Callable[[Eleme
     if root not in layout.roots:
         raise wrong_file(path, f"XML with the root <{root[:80]}>", wanted)
     unread = re.compile(f"<({'|'.join(layout.unread)})(?: [^<>]*+)?(?<!/)>".encode())
-    done = 0
     with open_input(path, wanted) as file:
         file.read(len(opening))
-        for body, closing in _pieces(path, file, root, layout.roots[root]):
+        for start, body, closing in _pieces(path, file, root, layout):
             found = None
             with suppress(_LineError):
                 found = _read(opening + _without(unread, body, layout.landmark.encode()) + closing, convert)
@@ -54,8 +55,7 @@ def records(path: Path, wanted: Wanted, layout: Layout, convert: Callable[[Eleme
             except _LineError as error:
                 line, cause = error.args
                 file.seek(len(opening))
-                raise InputError(path, f"line {line + _count_lines(file, done)}: {cause}") from None
-            done += len(body)
+                raise InputError(path, f"line {line + _count_lines(file, start)}: {cause}") from None
 
 
 def children(element: Element | None) -> dict[object, Element]:
@@ -89,19 +89,50 @@ def _opening(path: Path, wanted: Wanted) -> tuple[str, bytes]:
     raise InputError(path, "the file has no XML root element near its start" if head.strip() else "the file is empty")
 
 
-def _pieces(path: Path, file: IO[bytes], root: str, tags: Sequence[str]) -> Iterator[tuple[bytes, bytes]]:
-    """Runs of whole records, each with the end tag that it needs to close the root."""
-    closing, ends = f"</{root}>".encode(), [f"</{tag}>".encode() for tag in tags]
-    rest = b""
+def _pieces(path: Path, file: IO[bytes], root: str, layout: Layout) -> Iterator[tuple[int, bytes, bytes]]:
+    """Runs of whole records: how many bytes came before each, the run, and the end tag that closes the root."""
+    closing, ends = f"</{root}>".encode(), [f"</{tag}>".encode() for tag in layout.roots[root]]
+    rest, start, read, is_large = b"", 0, 0, False
     # The reads grow with a long record, so that it is searched only a few times.
-    while more := file.read(min(max(PIECE_BYTES, len(rest)), MAX_RECORD_BYTES + 1 - len(rest))):
+    while more := file.read(min(max(PIECE_BYTES, len(rest)), max(LARGE_BYTES, MAX_RECORD_BYTES - len(rest)))):
         rest += more
+        read += len(more)
         if cut := _cut(rest, ends):
-            yield rest[:cut], closing
+            yield start, _emptied(rest[:cut], layout) if is_large else rest[:cut], closing
             rest = rest[cut:]
+            start, is_large = read - len(rest), False
+        if len(rest) > LARGE_BYTES:
+            rest, is_large = _emptied(rest, layout), True
         if len(rest) > MAX_RECORD_BYTES:
             raise InputError(path, f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
-    yield rest, b""
+    yield start, _emptied(rest, layout) if is_large else rest, b""
+
+
+def _emptied(data: bytes, layout: Layout) -> bytes:
+    """With only line breaks in the unread elements, so that errors keep their lines. Slower than `_without`.
+
+    An element that is still open keeps its last bytes, and is emptied further when this is given more of it.
+    """
+    names = "|".join([*layout.unread, layout.landmark])
+    tags = rf"<(?P<end>/?)(?P<name>{names})(?:\s[^<>]*+)?(?<!/)>".encode()
+    kept, done, inside = [], 0, None
+    undecided = len(data) - TAG_BYTES  # where a tag or a literal may begin whose end is still to come
+    for token in re.finditer(LITERAL.pattern + b"|" + tags, data, re.DOTALL):
+        name = (token["name"] or b"").decode()
+        is_open_literal = token.lastindex and not name
+        undecided = token.start() if is_open_literal else max(undecided, token.end())
+        if name == layout.landmark:
+            inside = None  # if an end tag was lost, the parser will say so
+        elif name and not inside and not token["end"]:
+            kept.append(data[done : token.end()])
+            done, inside = token.end(), name
+        elif name == inside and token["end"]:
+            kept.append(b"\n" * data.count(b"\n", done, token.start()))
+            done, inside = token.start(), None
+    if inside:
+        kept.append(b"\n" * data.count(b"\n", done, undecided))
+        done = undecided
+    return b"".join([*kept, data[done:]])
 
 
 def _cut(data: bytes, ends: Sequence[bytes]) -> int:

@@ -1,6 +1,7 @@
 """Reading XML in pieces changes nothing, and XML can reach nothing outside its file."""
 
 import socket
+import tracemalloc
 from contextlib import suppress
 
 import pytest
@@ -49,6 +50,52 @@ def test_an_error_far_into_a_file_names_its_line(tmp_path, name, bad):
     three_lines = with_authors(1, "<AuthorList>\n\n</AuthorList>")
     with pytest.raises(InputError, match="line 3002: "):
         titles(medline_file(tmp_path / name, three_lines * 1000, bad, three_lines * 1000))
+
+
+def test_authors_do_not_count_towards_the_limit_and_are_not_held_in_memory(tmp_path):
+    author = f"<Author><Affiliation>{'CERN, Genève. ' * 700}</Affiliation></Author>\n"
+    physics = with_authors(2, f'<AuthorList CompleteYN="Y">{author * 3400}</AuthorList>')
+    path = medline_file(tmp_path / "a.xml", citation(1), physics, citation(3))
+    assert path.stat().st_size > 32 << 20
+    tracemalloc.start()
+    try:
+        assert list(titles(path)) == [1, 2, 3]
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.fixture(params=[1, 7, 100, 1000])
+def all_records_are_large(request, monkeypatch):
+    monkeypatch.setattr(xml, "PIECE_BYTES", request.param)
+    monkeypatch.setattr(xml, "LARGE_BYTES", request.param)
+    monkeypatch.setattr(xml, "MAX_RECORD_BYTES", 2000)
+
+
+MANY = "<Author>é</Author><!-- </AuthorList> -->\n<![CDATA[<MedlineCitation>]]>MedlineCitation" * 100
+
+
+@pytest.mark.usefixtures("all_records_are_large")
+def test_a_large_record_loses_only_what_is_not_read(tmp_path):
+    title = "<AuthorList>a</AuthorList>"
+    lists = f"<AuthorList>{MANY}</AuthorList ><GrantList/><GrantList>{'a' * 5000}</GrantList>"
+    records = with_authors(1, lists).replace("A title.", f"<![CDATA[{title}]]>"), with_authors(2, lists)
+    assert titles(medline_file(tmp_path / "a.xml", *records)) == {1: title, 2: "A title."}
+
+
+@pytest.mark.usefixtures("all_records_are_large")
+@pytest.mark.parametrize("pmids", [(1, "x"), (1, 2, 3, "x")])
+def test_an_error_after_large_records_names_its_line(tmp_path, pmids):
+    records = (with_authors(pmid, f"<AuthorList>{MANY}</AuthorList>") for pmid in pmids)
+    with pytest.raises(InputError, match=f"line {2 + 101 * pmids.index('x')}: 'x' is not a PMID"):
+        titles(medline_file(tmp_path / "a.xml", *records))
+
+
+@pytest.mark.usefixtures("all_records_are_large")
+def test_a_lost_end_tag_does_not_join_a_large_record_to_the_next(tmp_path):
+    cut_short = with_authors(1, f"<AuthorList>{MANY}").partition("</Article>")[0]
+    with pytest.raises(InputError, match="not well-formed"):
+        titles(medline_file(tmp_path / "a.xml", cut_short, with_authors(2, "<AuthorList></AuthorList>")))
 
 
 @pytest.mark.parametrize(("encoding", "count"), [("ISO-8859-1", 1000), ("UTF-16", 3)])
