@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pnrelabel.ingest.reading.files import open_lines
 from pnrelabel.ingest.reading.signatures import Wanted
+from pnrelabel.ingest.sheets.formulas import unguarded
 from pnrelabel.models.errors import InputError
 
 SHEET = Wanted("a list or a table in plain text (CSV or TSV)")
@@ -144,7 +145,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _tidy(cells: list[str]) -> list[str]:
-    return [" ".join(cell.split()) for cell in cells]
+    return [" ".join(unguarded(cell).split()) for cell in cells]
 
 
 def _key(name: str) -> str:

@@ -10,11 +10,12 @@ from typing import Any, BinaryIO
 
 from pydantic_core import to_json
 
+from pnrelabel.ingest.sheets.formulas import guarded
+
 Batch = Sequence[Sequence[Any]]
 Batches = Iterable[Batch]
 
 NUMBERS = {"pmid": "int32", "score": "float64", "year": "int16", "run_id": "int32", "mesh_year": "int16"}
-FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
 BREAK = re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -45,7 +46,7 @@ def _cells(column: str, values: Sequence[Any]) -> Iterable[Any]:
 
 def _inert(text: str) -> str:
     """On one line, and not a formula to a spreadsheet."""
-    return BREAK.sub(" ", f"'{text}" if FORMULA.match(text) else text)
+    return guarded(BREAK.sub(" ", text))
 
 
 def json_lines(file: BinaryIO, columns: Sequence[str], batches: Batches) -> None:
