@@ -93,19 +93,26 @@ def _pieces(path: Path, file: IO[bytes], root: str, layout: Layout) -> Iterator[
     """Runs of whole records: how many bytes came before each, the run, and the end tag that closes the root."""
     closing, ends = f"</{root}>".encode(), [f"</{tag}>".encode() for tag in layout.roots[root]]
     rest, start, read, is_large = b"", 0, 0, False
+
+    def kept(data: bytes) -> bytes:
+        if not is_large:
+            return data
+        data = _emptied(data, layout)
+        if len(data) > MAX_RECORD_BYTES and not _cut(data[:MAX_RECORD_BYTES], ends):
+            raise InputError(path, f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
+        return data
+
     # The reads grow with a long record, so that it is searched only a few times.
     while more := file.read(min(max(PIECE_BYTES, len(rest)), max(LARGE_BYTES, MAX_RECORD_BYTES - len(rest)))):
         rest += more
         read += len(more)
         if cut := _cut(rest, ends):
-            yield start, _emptied(rest[:cut], layout) if is_large else rest[:cut], closing
+            yield start, kept(rest[:cut]), closing
             rest = rest[cut:]
             start, is_large = read - len(rest), False
-        if len(rest) > LARGE_BYTES:
-            rest, is_large = _emptied(rest, layout), True
-        if len(rest) > MAX_RECORD_BYTES:
-            raise InputError(path, f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
-    yield start, _emptied(rest, layout) if is_large else rest, b""
+        is_large = is_large or len(rest) > LARGE_BYTES
+        rest = kept(rest)
+    yield start, rest, b""
 
 
 def _emptied(data: bytes, layout: Layout) -> bytes:

@@ -108,7 +108,7 @@ def test_the_declared_encoding_holds_for_the_whole_file(tmp_path, encoding, coun
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (lambda: document("", "<i>a</i>" * 4_300_000), "larger than the limit of 32 MB"),
+        (lambda: document("", f"<i>{'a' * 993}</i>" * 34_000), "larger than the limit of 32 MB"),
         (lambda: document("", "a" * 10_100_000), "past a limit"),
         (lambda: document("", "<i>" * 300 + "</i>" * 300), "past a limit"),
         (lambda: "<!--" + " " * 70_000 + "-->" + document(""), "no XML root element near its start"),
