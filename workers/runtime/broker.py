@@ -1,5 +1,6 @@
 """Carry item ids to Celery workers over Redis. Messages may be lost or repeated: the ledger decides."""
 
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,6 +31,8 @@ class Broker:
             task_acks_late=True,
             worker_prefetch_multiplier=1,
             worker_lost_wait=1,  # until then a killed child's message keeps its successor idle
+            # By default Celery verifies nothing. Options in the URL replace this, and redis then verifies by default.
+            broker_use_ssl=url.startswith("rediss://") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             # A message that the visibility timeout repeats finds its item held or done, so the default will do.
