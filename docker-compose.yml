@@ -17,7 +17,10 @@ x-environment: &environment
 
 x-pnrelabel: &pnrelabel
   <<: *service
-  build: .
+  build:
+    context: .
+    args:
+      TORCH_BUILD: ${TORCH_BUILD:-}
   user: "1000:1000"
   init: true
   environment: *environment

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoModelForSequenceClassification
 
 from pnrelabel.models.encoder import packed
@@ -15,6 +16,9 @@ from pnrelabel.models.encoder.device import autocast
 from pnrelabel.models.encoder.pretrained import load_pretrained
 from pnrelabel.models.encoder.tokens import Text, Tokeniser, Tokens
 from pnrelabel.models.errors import PnrelabelError
+
+# Not cuDNN's, which torch prefers from the H100 on. It plans each new shape for a second, and padding has hundreds.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Encoder:
@@ -25,6 +29,8 @@ class Encoder:
         self._tokenizer, model, self.has_new_weights = load_pretrained(
             AutoModelForSequenceClassification, source, num_labels=outputs, ignore_mismatched_sizes=True
         )
+        for weights in model.parameters():  # converted from TensorFlow they are views, which no checkpoint can hold
+            weights.data = weights.data.contiguous()
         self.model = model.to(device)
         if not hasattr(self.model, "classifier"):
             raise PnrelabelError(f"{source} is not a BERT-family model")
@@ -39,7 +45,8 @@ class Encoder:
             # A GPU's packed attention has no dropout, so there training pads.
             if self.device.type == "cpu" and packed.supports(self.model.config):
                 return packed.PackedBert(self.model, torch.float32, smoothing={}).logits(texts)
-            logits: torch.Tensor = self.model(**pad(texts, self.model.config, self.device)).logits
+            with sdpa_kernel(ATTENTION_KERNELS):
+                logits: torch.Tensor = self.model(**pad(texts, self.model.config, self.device)).logits
             return logits
 
     def logits(

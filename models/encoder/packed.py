@@ -102,9 +102,8 @@ class _FloatLinear:
         return linear(rows, self.weight, self.bias)
 
     def gelu(self, rows: torch.Tensor) -> torch.Tensor:
-        if self.weight.dtype == torch.float32:  # the fused call knows neither gradients nor autocast
-            return gelu(self(rows))
-        return torch._addmm_activation(self.bias, rows, self.weight.T, use_gelu=True)  # one kernel on a GPU
+        """Not fused with the product, since CUDA's fused kernel has only the approximation by tanh."""
+        return gelu(self(rows))
 
 
 def _linear(dtype: torch.dtype, smoothing: Smoothing, *parts: Any) -> _FloatLinear | int8.Int8Linear:

@@ -16,7 +16,7 @@ from pnrelabel.db.server.embedded import private_server
 from pnrelabel.db.sql import Connection, Json
 from pnrelabel.db.work import presence
 from pnrelabel.db.work.ledger import QUEUES
-from pnrelabel.models.errors import PnrelabelError, UsageError
+from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.runtime.broker import SOCKET_SECONDS, Broker
 from pnrelabel.workers.settings import Settings
 
@@ -121,19 +121,25 @@ def _model(db: Connection) -> Finding:
 def _gpu(settings: Settings) -> Finding:
     import torch
 
-    from pnrelabel.models.encoder.device import pick_device
+    from pnrelabel.models.encoder.device import CUDA_ADVICE, cuda_problem, has_card
 
+    name, is_automatic = settings.device, settings.device == "auto"
     advice = "Install NVIDIA's driver and a CUDA build of torch, and check CUDA_VISIBLE_DEVICES and PNRELABEL_DEVICE."
-    try:
-        device = pick_device(settings.device)
-        if device.type == "cuda":
-            card = torch.cuda.get_device_properties(device)
-            return Finding("gpu", "ok", f"{card.name}, {card.total_memory / GB:.0f} GB")
-    except (UsageError, RuntimeError, AssertionError) as error:  # the last is torch's for a number with no device
-        return Finding("gpu", "failed", str(error), advice)
-    if settings.device == "auto":
+    if not (is_automatic or name.startswith("cuda")):
+        return Finding("gpu", "ok", f"PNRELABEL_DEVICE is {name}")
+    if is_automatic and not has_card():
         return Finding("gpu", "warning", "torch sees none here, so models run on the CPU", f"If there is one: {advice}")
-    return Finding("gpu", "ok", f"PNRELABEL_DEVICE is {settings.device}")
+    device = "cuda" if is_automatic else name
+    try:
+        problem = cuda_problem(device)
+    except RuntimeError as error:
+        return Finding("gpu", "failed", str(error).partition("\n")[0], "Free some of its memory.")
+    if problem is None:
+        card = torch.cuda.get_device_properties(device)
+        return Finding("gpu", "ok", f"{card.name}, {card.total_memory / GB:.0f} GB")
+    if is_automatic:
+        return Finding("gpu", "warning", f"there is one, but {problem}, so models run on the CPU", CUDA_ADVICE)
+    return Finding("gpu", "failed", f"PNRELABEL_DEVICE is {name}, but {problem}", CUDA_ADVICE if has_card() else advice)
 
 
 def _disk(settings: Settings) -> Finding:

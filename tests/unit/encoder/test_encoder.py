@@ -41,6 +41,16 @@ def test_in_half_precision_the_logit_keeps_float32_digits(lively, monkeypatch):
     assert (logits != logits.bfloat16().float()).all()
 
 
+def test_padded_batches_never_get_the_attention_that_plans_each_shape_anew(lively, monkeypatch):
+    monkeypatch.setattr(packed, "supports", lambda _: False)
+    encoder, cuda, allowed = Encoder(lively, CPU, 64), torch.backends.cuda, []
+    encoder.model.register_forward_pre_hook(
+        lambda *_: allowed.append((cuda.cudnn_sdp_enabled(), cuda.mem_efficient_sdp_enabled()))
+    )
+    encoder.forward(encoder.tokenise(PAIRS))
+    assert allowed == [(False, True)]
+
+
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(PnrelabelError, match=f"cannot load the model {tmp_path}"):
         Encoder(tmp_path, CPU, 64)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from torch.nn.attention.varlen import varlen_attn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import gelu, scaled_dot_product_attention
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from pnrelabel.models.encoder import attention, device, int8, packed
@@ -168,11 +168,15 @@ def test_closing_a_stream_ends_its_thread(scorer):
     assert set(threading.enumerate()) <= before
 
 
-def test_gpu_memory_is_unknown_until_cuda_is_in_use(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (30, 80))
-    for in_use, expected in ((False, None), (True, (50, 80))):
-        monkeypatch.setattr(torch.cuda, "is_initialized", lambda in_use=in_use: in_use)
-        assert device.gpu_memory() == expected
+def test_in_half_precision_gelu_is_the_exact_one_on_any_device(lively, monkeypatch):
+    def as_on_cuda(bias, rows, weight, use_gelu):
+        return gelu(torch.addmm(bias, rows, weight), approximate="tanh")
+
+    monkeypatch.setattr(device, "half_dtype", lambda _: torch.float16)
+    scorer = Scorer(lively()[0], CPU, 64)
+    exact = scorer.logits(PAIRS)
+    monkeypatch.setattr(torch, "_addmm_activation", as_on_cuda)
+    assert (scorer.logits(PAIRS) == exact).all()
 
 
 @needs_int8

@@ -1,8 +1,11 @@
+import json
 import math
+import shutil
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 
 from pnrelabel.models.encoder.encoder import Encoder
@@ -61,6 +64,17 @@ def test_training_that_resumes_ends_with_the_same_weights(tiny_bert, tmp_path_fa
     _, resumed = train(tiny_bert, watcher := Watcher(folder))
     assert watcher.steps == 64 - 21
     assert (resumed == calm).all()
+
+
+def test_a_backbone_whose_weights_are_transposed_views_is_checkpointed(tiny_bert, tmp_path):
+    backbone = shutil.copytree(tiny_bert, tmp_path / "backbone", ignore=shutil.ignore_patterns("*.safetensors"))
+    weights = load_file(tiny_bert / "model.safetensors")
+    from_tensorflow = {name: x.T.contiguous().T if x.ndim == 2 else x for name, x in weights.items()}
+    torch.save(from_tensorflow, backbone / "pytorch_model.bin")
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            train(backbone, Watcher(tmp_path, die_after=1))
+    assert json.loads((tmp_path / "history.json").read_text())["step"] == 2
 
 
 def test_dbm_drops_a_negative_article_only_while_all_its_labels_have_too_many():
