@@ -10,11 +10,13 @@ import random
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from benchmarks.baselines import at_best_batch_size, cross_encoder, papers_way, timed
@@ -31,16 +33,24 @@ LIMITS = {
     "validation_loss": 0.4,
     "largest_logit_error": 0.15,
     "largest_logit_error_in_training": 0.15,
+    "steps_repeated_after_checkpoint": 0,
+    "largest_weight_error_in_checkpoint": 0,
     "headings_missed_by_vectors": 0.2,
+    "headings_missed_by_other_headings": 0.2,
 }
 
 
 def random_bert(folder, small):
-    """PubMedBERT's shape with random weights, which take the same time as trained ones."""
+    """PubMedBERT's shape with random weights, which take the same time as trained ones.
+
+    They are transposed views in torch's own format, as are those of a model that was converted from TensorFlow.
+    """
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
     BertTokenizer(vocab={token: number for number, token in enumerate(tokens)}).save_pretrained(folder)
     torch.manual_seed(0)
-    BertModel(BertConfig(vocab_size=len(tokens), **(SMALL if small else {}))).save_pretrained(folder)
+    model = BertModel(BertConfig(vocab_size=len(tokens), **(SMALL if small else {})))
+    model.config.save_pretrained(folder)
+    torch.save({name: x.t().contiguous().t() for name, x in model.state_dict().items()}, folder / "pytorch_model.bin")
 
 
 def random_pairs(count, mean_tokens):
@@ -70,15 +80,39 @@ def operations_per_pair(config, lengths):
     return np.mean(lengths * (projection + full * (projection + rest + 4 * lengths * width)))
 
 
+class StoppedError(Exception):
+    pass
+
+
 def train(folder, device, examples, small):
-    encoder = Encoder(folder, device, 512)
+    """Stops at a checkpoint in the second epoch, from which a new encoder goes on."""
+    rate = 3e-3 if small else 5e-5
     plan = SimpleNamespace(
-        learning_rate=3e-3 if small else 5e-5, decay=True, dropout=0.0, batch_size=16, epochs=2, patience=1, minutes=1
+        learning_rate=rate, decay=True, dropout=0.0, batch_size=16, epochs=2, patience=2, minutes=None
     )
-    watcher = SimpleNamespace(checkpoint=folder, checkpoint_seconds=float("inf"), progress=lambda *_: None)
-    few = Examples(examples.texts[:32], examples.targets[:32])
-    history = fine_tune(encoder, examples, few, torch.nn.functional.binary_cross_entropy_with_logits, plan, 0, watcher)
-    return encoder, history
+    few, loss = Examples(examples.texts[:32], examples.targets[:32]), torch.nn.BCEWithLogitsLoss()
+    per_epoch, steps = len(examples.texts) // plan.batch_size, []
+
+    def progress(share, _):
+        steps.append(share)
+        watcher.checkpoint_seconds = -1 if len(steps) == per_epoch + 2 else float("inf")
+
+    def stop():
+        raise StoppedError
+
+    watcher = SimpleNamespace(checkpoint=folder, progress=progress, keep_checkpoint=stop)
+    stopped, encoder = Encoder(folder, device, 512), Encoder(folder, device, 512)
+    with suppress(StoppedError):
+        fine_tune(stopped, examples, few, loss, plan, 0, watcher)
+    saved = load_file(folder / "weights")
+    error = max((x.cpu() - saved[name]).abs().max().item() for name, x in stopped.model.state_dict().items())
+    history = fine_tune(encoder, examples, few, loss, plan, 0, watcher)
+    return encoder, {
+        "validation_loss": min(history.losses),
+        "steps_repeated_after_checkpoint": len(steps) - plan.epochs * per_epoch,
+        "largest_weight_error_in_checkpoint": error,
+        "training_pairs_per_second": history.examples / history.seconds,
+    }
 
 
 def errors(folder, device, encoder, pairs):
@@ -103,12 +137,17 @@ def learn_vectors(device, small):
     words = torch.cat([concepts + headings, torch.randint(2 * concepts, features, (articles, width // 4))], dim=1)
     names = ragged(torch.arange(concepts)[:, None])
     examples = vectors.Examples(ragged(words), names, ragged(headings), ragged(headings[:, :1]), torch.ones(concepts))
+    start = vectors.starting_rows(torch.randn(features, width), features, width)
     began = time.perf_counter()
-    rows, _ = vectors.learn(torch.randn(features, width) / width**0.5, examples, epochs, 0, device, lambda _: None)
-    seconds, table = time.perf_counter() - began, torch.from_numpy(rows)
-    best = (table[words[:1024]].sum(dim=1) @ torch.nn.functional.normalize(table[:concepts]).T).argmax(dim=1)
+    table, from_headings = map(torch.from_numpy, vectors.learn(start, examples, epochs, 0, device, lambda _: None))
+    seconds, of_concepts = time.perf_counter() - began, torch.nn.functional.normalize(table[:concepts])
+    best = (table[words[:1024]].sum(dim=1) @ of_concepts.T).argmax(dim=1)
+    # An article's other heading is 7 before or after the one that is shown.
+    fellows = (of_concepts @ from_headings @ of_concepts.T).fill_diagonal_(-torch.inf).argmax(dim=1)
+    distances = (fellows - torch.arange(concepts)) % concepts
     return {
         "headings_missed_by_vectors": (headings[:1024] != best[:, None]).all(dim=1).float().mean().item(),
+        "headings_missed_by_other_headings": ((distances != 7) & (distances != concepts - 7)).float().mean().item(),
         "vector_training_articles_per_second": epochs * articles / seconds,
     }
 
@@ -138,15 +177,14 @@ def speeds(folder, device, encoder, pairs, small):
 def check(folder, device, small):
     random_bert(folder, small)
     examples = random_pairs(*((256, 20) if small else (32768, 335)))
-    encoder, history = train(folder, device, Examples(examples.texts[:4096], examples.targets[:4096]), small)
+    encoder, training = train(folder, device, Examples(examples.texts[:4096], examples.targets[:4096]), small)
     encoder.save(folder / "trained")
     return {
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
         "flash_attention": has_flash(device, 64),
-        "validation_loss": min(history.losses),
+        **training,
         **errors(folder, device, encoder, examples.texts[:32]),
         **learn_vectors(device, small),
-        "training_pairs_per_second": history.examples / history.seconds,
         **speeds(folder / "trained", device, encoder, examples.texts, small),
     }
 

@@ -22,4 +22,5 @@ ABSENT = [
 def test_the_gpu_check_passes_on_a_cpu_without_the_other_libraries():
     script = f"import sys; sys.modules.update(dict.fromkeys({ABSENT})); from benchmarks.gpu_check import main; main()"
     arguments = [sys.executable, "-c", script, "--device", "cpu", "--small"]
-    assert json.loads(subprocess.check_output(arguments, cwd=Path(__file__).parents[2]))["device"] == "cpu"
+    figures = json.loads(subprocess.check_output(arguments, cwd=Path(__file__).parents[2]))
+    assert (figures["device"], figures["steps_repeated_after_checkpoint"]) == ("cpu", 0)
