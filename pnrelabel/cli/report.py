@@ -34,7 +34,9 @@ def diff(
     mesh: Annotated[
         tuple[int, int] | None, Option(metavar="OLD NEW", min=1, help="Compare two loaded years of MeSH instead.")
     ] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write every difference to this file, as TSV.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write every difference to this .tsv, .csv, .jsonl or .parquet file.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare two runs, or two years of MeSH.

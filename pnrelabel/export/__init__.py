@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from isal.igzip import IGzipFile
 
@@ -52,8 +52,7 @@ class Plan:
 def plan(path: Path, name: str | None = None, extras: Sequence[str] = ()) -> Plan:
     """The format is the named one, or else that of the path's suffix."""
     gzip = path.suffix.lower() == ".gz"
-    suffix = Path(path.stem if gzip else path.name).suffix.lower()
-    name = name.lower() if name else next((key for key, one in FORMATS.items() if suffix in one.suffixes), None)
+    name = name.lower() if name else _format_of(path)
     if name is None:
         known = ", ".join(one.suffixes[0] for one in FORMATS.values() if one.suffixes)
         raise UsageError(f"{path}: no format has this suffix; end the name in one of {known}, or give --format")
@@ -68,9 +67,27 @@ def plan(path: Path, name: str | None = None, extras: Sequence[str] = ()) -> Pla
     return Plan(path, FORMATS[name], FORMATS[name].of_articles or (*COLUMNS, *dict.fromkeys(extras)), gzip)
 
 
+def plan_table(path: Path, columns: Sequence[str]) -> Plan:
+    """For rows other than labels. A suffix that no format has gives TSV."""
+    planned = plan(path, _format_of(path) or "tsv")
+    if planned.format.of_articles:
+        raise UsageError(f"{path}: this format cannot hold a table; end the name in .tsv, .csv, .jsonl or .parquet")
+    return replace(planned, columns=tuple(columns))
+
+
+def _format_of(path: Path) -> str | None:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return next((name for name, one in FORMATS.items() if suffix in one.suffixes), None)
+
+
 def write(db: Connection, planned: Plan, wanted: labels.Filter) -> int:
     """Returns the number of records: labels, or articles in a format that groups them."""
     read = labels.by_article if planned.format.of_articles else labels.by_label
+    with closing(read(db, planned.columns, wanted)) as rows:
+        return write_rows(planned, rows)
+
+
+def write_rows(planned: Plan, rows: Iterator[Sequence[Any]]) -> int:
     count = 0
 
     def batches() -> Iterator[Batch]:
@@ -85,6 +102,5 @@ def write(db: Connection, planned: Plan, wanted: labels.Filter) -> int:
         if planned.gzip:  # with no name or time, so that the same labels give the same bytes
             packed = IGzipFile("", "wb", fileobj=file, mtime=0)  # type: ignore[no-untyped-call]
             file = cast(BinaryIO, stack.enter_context(packed))
-        rows = stack.enter_context(closing(read(db, planned.columns, wanted)))
         planned.format.write(file, planned.columns, batches())
     return count

@@ -15,7 +15,8 @@ from pnrelabel.ingest.sheets.formulas import guarded
 Batch = Sequence[Sequence[Any]]
 Batches = Iterable[Batch]
 
-NUMBERS = {"pmid": "int32", "score": "float64", "year": "int16", "run_id": "int32", "mesh_year": "int16"}
+SCORES = dict.fromkeys(("score", "old_score", "new_score"), "float64")
+NUMBERS = {"pmid": "int32", "year": "int16", "run_id": "int32", "mesh_year": "int16", **SCORES}
 BREAK = re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -37,7 +38,7 @@ def _delimited(file: BinaryIO, columns: Sequence[str], batches: Batches, delimit
 
 
 def _cells(column: str, values: Sequence[Any]) -> Iterable[Any]:
-    if column == "score":
+    if column in SCORES:
         return ["" if score is None else f"{score:.4f}" for score in values]
     if column in NUMBERS:
         return values

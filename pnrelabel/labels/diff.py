@@ -3,21 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pnrelabel import export
 from pnrelabel.db.corpus import vocabularies
 from pnrelabel.db.corpus.vocabularies import Edition
 from pnrelabel.db.labels import differences, evaluations, published
 from pnrelabel.db.sql import Connection, Json
 from pnrelabel.db.work import runs
 from pnrelabel.db.work.runs import Run
-from pnrelabel.export import BATCH, by_label
 from pnrelabel.models.errors import NotFoundError, UsageError
 from pnrelabel.models.mesh import changes as mesh_changes
 from pnrelabel.models.quality.results import Evaluation, Measures
-from pnrelabel.output import replacing_bytes
 from pnrelabel.running.views import labelling
 from pnrelabel.tables import LABEL_CHANGES
 from pnrelabel.workers.facts import Facts, Mesh, Publication, Relabeler
@@ -43,7 +41,7 @@ def of_runs(db: Connection, numbers: Sequence[int], out: Path | None = None) -> 
     compared, left_out = differences.line_up(db, old_runs, new.id, old_is_whole=whole)
     concepts = [row._asdict() for row in differences.by_concept(db)]
     if out:
-        _write(out, differences.PAIR, differences.pairs(db))
+        _write(out, differences.PAIR, map(_with_numbers, differences.pairs(db)))
     before, after = _method(db, old), _method(db, new)
     old_mesh, new_mesh = _edition(old), _edition(new)
     return {
@@ -136,6 +134,11 @@ def _mesh(db: Connection, old: Edition, new: Edition) -> Json:
     return {"old_year": old.year, "new_year": new.year, "counts": counts, "changes": list(map(asdict, changes))}
 
 
+def _with_numbers(pair: Sequence[Any]) -> list[Any]:
+    """The store gives the scores as text."""
+    cells = zip(differences.PAIR, pair, strict=True)
+    return [float(cell) if cell and column.endswith("_score") else cell for column, cell in cells]
+
+
 def _write(path: Path, header: Sequence[str], rows: Iterator[Sequence[Any]]) -> None:
-    with replacing_bytes(path) as file:
-        by_label.tsv(file, header, iter(lambda: list(islice(rows, BATCH)), []))
+    export.write_rows(export.plan_table(path.absolute(), header), rows)  # never stdout, which has the summary
