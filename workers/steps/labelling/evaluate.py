@@ -6,6 +6,7 @@ from pnrelabel.db.computed import trained
 from pnrelabel.db.labels import evaluations, pools
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
+from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.quality.results import Evaluation
 from pnrelabel.workers.facts import Mesh, Relabeler, Test
 from pnrelabel.workers.step import Nothing, Stage, Step
@@ -25,6 +26,11 @@ def evaluate(task: Task, _: Nothing) -> None:
         rows = evaluations.outcomes(db, task.run.id)
         card = trained.model(db, relabeler.model).card if relabeler else None
     labels = [pool.target.label for pool in tested]
+    if "imported" in task.request.bases and not any("imported" in row.bases for row in rows):
+        raise NotFoundError(
+            "no loaded prediction is for a test label and one of its articles, so there is nothing to measure; "
+            f"load predictions for the test's descriptors, such as {labels[0].concept.name} ({labels[0].gold})"
+        )
     outcomes = evaluation.Outcomes(
         labels,
         np.searchsorted([pool.id for pool in tested], [row.pool_id for row in rows]),
