@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import os
+import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -32,6 +34,8 @@ def _root(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Label PubMed articles with MeSH concepts. Start with: pnrelabel demo"""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for a letter that the terminal lacks, or a name that is not UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def main() -> None:

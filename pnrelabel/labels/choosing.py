@@ -24,7 +24,7 @@ def current_vocabulary(db: Connection, mesh_year: int | None = None) -> int:
 
 
 def find_concept(store: Store, db: Connection, typed: str) -> Named:
-    return find_concepts(store, db, [Entry(text=typed, where="concept")])[0]
+    return find_concepts(store, db, [Entry(text=inputs.storable(typed), where="concept")])[0]
 
 
 def find_concepts(store: Store, db: Connection, entries: Sequence[Entry], mesh_year: int | None = None) -> list[Named]:

@@ -13,6 +13,7 @@ from pnrelabel.models.article import Article
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.quality import precision
 from pnrelabel.models.text import sentences
+from pnrelabel.running import inputs
 
 BATCH = 2000
 
@@ -40,6 +41,7 @@ def explained(db: Connection, given: Sequence[Given]) -> list[Json]:
 
 
 def article(db: Connection, pmid: int) -> Json:
+    pmid = inputs.pmid(pmid)
     details = articles.details(db, pmid)
     if details is None:
         raise NotFoundError(f"PMID {pmid} is not in the store")

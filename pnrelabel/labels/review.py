@@ -18,6 +18,7 @@ from pnrelabel.workers.store import Store
 
 # The source and the score are left out, since they would sway the reviewer.
 COLUMNS = ("decision", "concept", "title", "sentence", "link", "pmid", "concept_ui")
+MOST_ROWS = 2**31  # more than there are PMIDs, and few enough for SQL
 
 
 def write_sheet(db: Connection, path: Path, concept_ui: str, sources: list[str] | None, size: int, seed: int) -> int:
@@ -27,7 +28,7 @@ def write_sheet(db: Connection, path: Path, concept_ui: str, sources: list[str] 
     if path.suffix.lower() not in (".csv", ".tsv"):
         raise UsageError(f"{path}: end the name of a review sheet in .csv or .tsv")
     _check_replaceable(path)
-    rows = reviews.sample(db, concept_ui, sources, size, seed)
+    rows = reviews.sample(db, concept_ui, sources, min(size, MOST_ROWS), seed)
     if not rows:
         origin = f" from {' or '.join(sources)}" if sources else ""
         raise NotFoundError(f"{concept_ui} has no published label{origin} that is still to be reviewed")

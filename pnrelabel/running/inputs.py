@@ -11,6 +11,7 @@ from pnrelabel.ingest import folders
 from pnrelabel.ingest.citations.citation import Citation
 from pnrelabel.ingest.citations.formats import read_medline
 from pnrelabel.ingest.kinds import Kind
+from pnrelabel.ingest.reading.pmids import typed_pmid
 from pnrelabel.ingest.remote import listing, nlm, urls
 from pnrelabel.ingest.retrobm import read_use_cases
 from pnrelabel.ingest.semmeddb.tables import table_of
@@ -22,6 +23,8 @@ Where = str | os.PathLike[str]
 Paths = Where | int | Iterable[Where | int]  # files, folders or URLs; for MeSH, also a year
 Articles = Where | Iterable[int] | None
 Names = Where | Iterable[str]  # a file that lists them, or the ids and names themselves
+
+UI = re.compile(r"[MD][0-9]{6,9}", re.IGNORECASE)
 
 
 def sources(kind: Kind, paths: Paths, nlm_source: str) -> list[Source]:
@@ -36,15 +39,37 @@ def sources(kind: Kind, paths: Paths, nlm_source: str) -> list[Source]:
 def entries(names: Names | None, option: str) -> list[Entry]:
     if names is None:
         return []
+    if isinstance(names, str) and not os.path.exists(names):  # noqa: PTH110, never raises
+        if not UI.fullmatch(names):
+            raise InputError(names, f"there is no such file; if this is a name, give it in a list: {[names]}")
+        names = [names]
     if isinstance(names, str | os.PathLike):
-        return [Entry(text=text, where=f"{names}, line {line}") for line, text in read_list(Path(names))]
-    if found := [Entry(text=text, where=option) for text in names]:
+        return [Entry(text=text, where=f"{readable(names)}, line {line}") for line, text in read_list(Path(names))]
+    if found := [Entry(text=storable(text), where=option) for text in names]:
         return found
     raise UsageError(f"{option} is an empty list")
 
 
 def descriptor_entries(descriptors: Sequence[str]) -> list[Entry]:
     return entries([descriptors] if isinstance(descriptors, str) else descriptors or None, "--descriptor")
+
+
+def readable(name: Where) -> str:
+    """With its bytes that are not UTF-8 as escapes."""
+    return str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def storable(name: Where) -> str:
+    if readable(name) != str(name):
+        raise UsageError(f"{readable(name)}: this name is not UTF-8, so the store cannot hold it; give it as UTF-8")
+    return str(name)
+
+
+def pmid(given: object) -> int:
+    try:
+        return given if isinstance(given, int) else typed_pmid(str(given), ", and give one article at a time")
+    except ValueError as error:
+        raise UsageError(str(error)) from None
 
 
 def pmids(articles: Articles) -> list[int] | None:
@@ -92,7 +117,7 @@ def _source(kind: str, path: Path) -> Source:
     stamp = ""
     with suppress(OSError):  # its item will report it, and the other files will load
         stamp = f"{path.stat().st_size} {path.stat().st_mtime_ns}"
-    return Source(kind=kind, path=path, stamp=stamp)
+    return Source(kind=kind, path=Path(storable(path)), stamp=stamp)
 
 
 def _table(path: Path) -> str:
