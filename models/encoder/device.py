@@ -56,7 +56,7 @@ def cuda_problem(name: str) -> str | None:
         square = torch.ones(8, 8, device=name)
         (square @ square).sum().item()
     except (RuntimeError, AssertionError) as error:  # the second is that of a build without CUDA
-        if re.search("out of memory|ALLOC_FAILED", str(error)):
+        if re.search("out of memory|ALLOC_FAILED|busy", str(error)):
             raise  # this may pass, so it is no reason to give the card up
         cause = str(error).partition("\n")[0]
         return f"torch {torch.__version__} cannot compute on it ({cause})"

@@ -133,7 +133,7 @@ def _gpu(settings: Settings) -> Finding:
     try:
         problem = cuda_problem(device)
     except RuntimeError as error:
-        return Finding("gpu", "failed", str(error).partition("\n")[0], "Free some of its memory.")
+        return Finding("gpu", "failed", str(error).partition("\n")[0], "Stop what else uses the card.")
     if problem is None:
         card = torch.cuda.get_device_properties(device)
         return Finding("gpu", "ok", f"{card.name}, {card.total_memory / GB:.0f} GB")
