@@ -21,11 +21,12 @@ UNFINISHED = ("running", "failed", "cancelled")
 
 def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: object) -> None:
     """`act` returns a Job, a dictionary or nothing; `more` is added to that. `view` says how to show it."""
-    from sqlalchemy.exc import OperationalError
+    from sqlalchemy.exc import DataError, OperationalError
 
     from pnrelabel.cli.progress import progress_display
     from pnrelabel.client import Client
     from pnrelabel.job import Job, JobError
+    from pnrelabel.running.inputs import not_utf_8
 
     problem: PnrelabelError | None = None
     result: Result | None = None
@@ -40,6 +41,10 @@ def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: ob
         problem = error
     except OperationalError as error:
         problem = PnrelabelError(f"the database failed: {error.orig}")
+    except DataError as error:  # such as a number of twenty digits
+        problem = UsageError(f"the database cannot take one of the values: {error.orig}")
+    except UnicodeEncodeError as error:
+        problem = not_utf_8(error.object)
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise typer.Exit(130) from None

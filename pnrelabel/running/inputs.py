@@ -61,8 +61,12 @@ def readable(name: Where) -> str:
 
 def storable(name: Where) -> str:
     if readable(name) != str(name):
-        raise UsageError(f"{readable(name)}: this name is not UTF-8, so the store cannot hold it; give it as UTF-8")
+        raise not_utf_8(name)
     return str(name)
+
+
+def not_utf_8(name: Where) -> UsageError:
+    return UsageError(f"{readable(name)}: this name is not UTF-8, so the store cannot hold it; rename it")
 
 
 def pmid(given: object) -> int:

@@ -65,6 +65,7 @@ def test_predictions_are_measured_only_if_some_are_for_a_test_label(zed, tmp_pat
         ["ingest", "medline", f"{LATIN_1}/a.xml"],
         ["ingest", "medline", LATIN_1],
         ["show", "concept", LATIN_1],
+        ["relabel", "--model", LATIN_1],
         ["relabel", "--weak-only", "--descriptor", LATIN_1],
     ],
 )
@@ -96,6 +97,11 @@ def test_a_terminal_that_lacks_a_letter_is_shown_its_code(labelled):
 def test_a_sample_of_any_size_has_all_the_labels(shared, tmp_path):
     assert "4 labels" in invoke(shared, "review", FEVER, "--size", HUGE, "--out", tmp_path / "a.csv").stdout
     assert invoke(shared, "show", "concept", FEVER, "--limit", HUGE).stdout.count("PMID") == 4
+
+
+def test_a_number_that_the_database_cannot_take_is_a_usage_error(shared):
+    done = invoke(shared, "runs", "list", "--limit", HUGE)
+    assert (done.exit_code, "out of range" in done.stderr) == (2, True)
 
 
 def test_one_article_is_shown_at_a_time(shared):
