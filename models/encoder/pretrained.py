@@ -6,6 +6,7 @@ from pickle import UnpicklingError
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import AutoTokenizer
 
 from pnrelabel.models.errors import PnrelabelError
@@ -28,6 +29,9 @@ def load_pretrained(kind: Any, source: str | Path, **options: Any) -> tuple[Any,
             output_loading_info=True,
             **options,
         )
-    except (OSError, ValueError, UnpicklingError) as error:
+    except (OSError, ValueError, UnpicklingError, SafetensorError) as error:
         raise PnrelabelError(f"cannot load the model {source}: {error}") from None
+    # Without a tokenizer's files, transformers makes one to which every word is unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise PnrelabelError(f"cannot load the model {source}: its tokenizer (tokenizer.json or vocab.txt) is missing")
     return tokenizer, model, bool(loading["missing_keys"] or loading["mismatched_keys"])

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -38,6 +39,18 @@ def test_code_that_comes_with_a_model_is_not_run(folder, tmp_path):
     with pytest.raises(PnrelabelError, match="custom code"):
         load_pretrained(AutoModel, folder)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_without_its_tokenizer_is_refused(folder):
+    (folder / "tokenizer.json").unlink()
+    with pytest.raises(PnrelabelError, match=r"its tokenizer .* is missing"):
+        load_pretrained(AutoModel, folder)
+
+
+def test_cut_weights_give_a_message(folder):
+    os.truncate(folder / "model.safetensors", 10_000)
+    with pytest.raises(PnrelabelError, match="cannot load the model"):
+        load_pretrained(AutoModel, folder)
 
 
 def test_a_model_with_no_trained_head_is_not_scored_with(tiny_bert):
