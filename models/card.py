@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from pnrelabel.models.dataset.summary import DatasetSummary
 from pnrelabel.models.errors import UsageError
 from pnrelabel.models.recipe import Decision, Recipe, Screening
+from pnrelabel.models.saved.contents import FileHash, files_in
 
 CARD_FILE = "pnrelabel.json"
 SIGNALS_VERSION = 2  # raise it when a signal is added, dropped or redefined, and rebuild the starter
@@ -68,6 +69,7 @@ class Card(BaseModel):
     labels: dict[str, list[str]]  # descriptor UIs: by role, and under "vectors" those that the vectors learnt from
     dataset: DatasetSummary
     seeds: list[SeedSummary]  # of the encoder, the chosen one first. A model without an encoder has none
+    files: dict[str, FileHash] | None = None  # those beside the card, by name. Format 1 did not note them
 
     def threshold(self, decision: Decision) -> float:
         if decision.precision is not None:
@@ -114,4 +116,6 @@ class Card(BaseModel):
         return frozenset(ui for role, uis in self.labels.items() if role != "test" for ui in uis)
 
     def save(self, folder: Path) -> None:
+        """Call it when all the other files are in the folder, since it notes their hashes."""
+        self.files = {name: FileHash.of(path) for name, path in files_in(folder).items() if name != CARD_FILE}
         (folder / CARD_FILE).write_text(self.model_dump_json(indent=1), encoding="utf-8")

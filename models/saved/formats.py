@@ -31,9 +31,17 @@ def read_card(folder: Path) -> Card:
         raise InputError(folder / CARD_FILE, f"this is not a model's card: {error!r}") from None
 
 
+def is_of_format_1(folder: Path) -> bool:
+    card = folder / CARD_FILE
+    return card.is_file() and _says_format_1(json.loads(card.read_bytes()))
+
+
+def _says_format_1(stored: Any) -> bool:
+    return isinstance(stored, dict) and stored.get("format") == 1
+
+
 def card_from(stored: Any) -> Card:
-    is_first = isinstance(stored, dict) and stored.get("format") == 1
-    return Card.model_validate(_from_format_1(stored) if is_first else stored)
+    return Card.model_validate(_from_format_1(stored) if _says_format_1(stored) else stored)
 
 
 def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
