@@ -24,10 +24,12 @@ from pnrelabel.db.computed import folders
 from pnrelabel.db.connection import is_passing, open_engine
 from pnrelabel.db.corpus import vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.models.errors import NotFoundError, PnrelabelError
+from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.models.mesh.lookup import Lookup
 from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.models.saved import starter
+from pnrelabel.models.saved.checking import check_starter, probe_stored
+from pnrelabel.workers.local_copies import LocalCopies
 from pnrelabel.workers.settings import Settings
 
 T = TypeVar("T")
@@ -58,6 +60,8 @@ class Store:
         self._revive = revive
         self._has_answered = False
         self._kept: dict[str, tuple[Hashable, Any]] = {}
+        self._copies = LocalCopies(settings.home / "models")
+        self._probed: set[str] = set()
 
     def close(self) -> None:
         self._revive, self._has_answered = None, False
@@ -130,17 +134,30 @@ class Store:
         return self.folder(reference) if reference.startswith(folders.PREFIX) else reference
 
     def folder(self, key: str) -> Path:
+        """This machine's copy of a stored folder. One that is missing or damaged is fetched again."""
         if key.startswith(starter.NAME):
+            self.keep("checked starter", key, check_starter)
             return starter.FOLDER
-        cached = self.settings.home / "models" / key
-        if not cached.exists():
-            with self.scratch() as scratch, self.begin() as db:
-                if not folders.get(db, key, scratch / key):
-                    raise NotFoundError(f"the store has no model files {key}")
-                cached.parent.mkdir(exist_ok=True)
-                if not cached.exists():  # `get` holds a lock, so no other process is about to make it
-                    (scratch / key).rename(cached)
-        return cached
+        if not self._copies.is_sound(key):
+            self._fetch(key)
+        if key not in self._probed:
+            probe_stored(self._copies.path(key))
+            self._probed.add(key)
+        return self._copies.path(key)
+
+    def _fetch(self, key: str) -> None:
+        self.drop_unused_copies()  # or a worker's disk would fill with every model that it has ever used
+        with self.scratch() as scratch, self.begin() as db:
+            folders.get_whole(db, key, scratch / "fetched")
+            if not self._copies.is_sound(key):  # getting takes a lock, so no other process is about to make it
+                self._copies.install(key, scratch / "fetched", scratch)
+
+    def drop_unused_copies(self) -> None:
+        """Delete this machine's copies of the folders that the store no longer has."""
+        if unused := set(self._copies.stored_keys()) - self.transact(folders.keys):
+            with self.scratch() as scratch:
+                for key in unused:
+                    self._copies.remove(key, scratch)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:  # these import SciPy and LightGBM, which a run on weak labels
 
 def load_model(task: Task) -> trained.Model:
     name = task.facts[Relabeler].model
-    return task.store.keep("model", name, lambda: task.store.transact(lambda db: trained.model(db, name)))
+    key = task.run.id, name  # between runs, the name of a deleted model can go to another
+    return task.store.keep("model", key, lambda: task.store.transact(lambda db: trained.model(db, name)))
 
 
 def has_screen(task: Task) -> bool:
