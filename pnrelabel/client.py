@@ -134,7 +134,7 @@ class Client:
         detach: bool = False,
         **method: Unpack[Method],
     ) -> Job:
-        """Label the corpus and publish the labels: by default, of every subordinate concept, with the newest model.
+        """Label the corpus and publish the labels: by default, of every subordinate concept, with the default model.
 
         A store that has no model uses the starter.
         Where an earlier run had the same MeSH, model and settings, only new and revised articles are labelled,
@@ -182,7 +182,7 @@ class Client:
     def poll(self, *, every: float = HOUR, detach: bool = False, **method: Unpack[Method]) -> Job | None:
         """Look at the source once, and load and label what is new. None if there is nothing to do.
 
-        It uses the newest model, and trains one if there is none. `every` tells the alerts when to expect
+        It uses the default model, and trains one if there is none. `every` tells the alerts when to expect
         the next look, in seconds.
         """
         return schedule.poll(self._session, method, every, detach)
@@ -243,20 +243,28 @@ class Client:
     # Models
 
     def models(self) -> list[Json]:
-        """The trained models. The first is used by default."""
+        """The trained models. `default` marks the one that is used when none is named, which comes first."""
         return self._store.transact(views.models)
 
     def score(self, pairs: Where | Iterable[tuple[str, str]], *, model: str | None = None) -> Iterator[float]:
         """The encoder's probability for each pair of a label and a text, in order.
 
         `pairs` is a table with the columns `label` and `text`, or the pairs themselves. `model` is a trained model,
-        by default the newest, or else a folder or a Hugging Face name of any cross-encoder with one output.
+        by default the store's, or else a folder or a Hugging Face name of any cross-encoder with one output.
         """
         return scoring.probabilities(self._session, model, pairs)
 
     def import_model(self, folder: Where, *, name: str | None = None) -> str:
-        """Add an exported model to the store, and return its name."""
+        """Check an exported model, add it to the store as the default, and return its name."""
         return model_files.import_model(self._store, Path(folder), name).name
+
+    def use_model(self, name: str) -> None:
+        """Make a model the default: the one that runs and the scheduler use when they are given none."""
+        model_files.use_model(self._store, name)
+
+    def delete_model(self, name: str) -> None:
+        """Remove a model, with its files and its stored scores. Published labels stay."""
+        model_files.delete_model(self._store, name)
 
     def export_model(self, name: str, folder: Where) -> None:
         """Write a model as a transformers folder with pnrelabel's files beside the weights."""

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pnrelabel.db.computed import trained
 from pnrelabel.ingest.sheets.pairs import read_pairs
+from pnrelabel.models.card import CARD_FILE
+from pnrelabel.models.saved.checking import checked_card
 from pnrelabel.models.screen.decision import probability
 from pnrelabel.running.inputs import Where
 from pnrelabel.running.session import Session
@@ -18,6 +20,8 @@ def probabilities(session: Session, model: str | None, pairs: Where | Iterable[t
     if model is None or not ("/" in model or Path(model).is_dir()):
         with session.store.begin() as db:
             model = str(session.store.folder(trained.model(db, model).folder))
+    elif Path(model, CARD_FILE).exists():
+        checked_card(Path(model))
     if isinstance(pairs, str | os.PathLike):
         path = Path(pairs)
         if path.is_file():  # a bad row is reported before any output; a pipe can be read only once

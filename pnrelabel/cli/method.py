@@ -54,7 +54,7 @@ def train(
     detach: options.Detach = False,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model: its screen, its encoder and its threshold.
+    """Train a model: its screen, its encoder and its threshold. It becomes the default.
 
     It builds the dataset if need be, so give it the same options as `dataset`.
     """
@@ -84,7 +84,7 @@ def relabel(
 ) -> None:
     """Label the corpus, and publish the labels.
 
-    By default it takes every subordinate concept, and the newest model with its settings, or else the starter.
+    By default it takes every subordinate concept, and the default model with its settings, or else the starter.
     After an earlier run with the same MeSH, model and settings, it labels only new and revised articles.
     """
 
@@ -145,7 +145,7 @@ def evaluate(
 ) -> None:
     """Measure the weak labels with and without relabelling.
 
-    By default the test is the newest model's held-out descriptors.
+    By default the test is the model's held-out descriptors.
     """
 
     def act(client: "Client") -> dict[str, Any]:

@@ -25,7 +25,8 @@ commands.add_typer(models)
 def score(
     pairs: Annotated[Path, Argument(metavar="PAIRS.tsv", help="A table with the columns label and text.")],
     model: Annotated[
-        str | None, Option(metavar="NAME_OR_DIR", help="A trained model, a folder or a Hugging Face name. [the newest]")
+        str | None,
+        Option(metavar="NAME_OR_DIR", help="A trained model, a folder or a Hugging Face name. [the default]"),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -45,14 +46,14 @@ def score(
 
 @models.callback(invoke_without_command=True)
 def _models(context: Context, as_json: options.Json = False) -> None:
-    """List, import and export trained models."""
+    """List, choose, import, export and delete trained models."""
     if context.invoked_subcommand is None:
         list_models(as_json)
 
 
 @models.command("list", epilog="Example: pnrelabel models list")
 def list_models(as_json: options.Json = False) -> None:
-    """List the models. The first is used by default."""
+    """List the models. The first is the default, which is used when none is named."""
     answer(_listed, as_json, lambda client: {"models": client.models()})
 
 
@@ -68,14 +69,31 @@ def import_model(
     name: options.Name = None,
     as_json: options.Json = False,
 ) -> None:
-    """Add an exported model to the store."""
+    """Check an exported model, add it to the store, and make it the default."""
     answer(
-        lambda result: [f"Imported as {result['model']}"],
+        lambda result: [f"Imported as {result['model']}", "It is now the default model."],
         as_json,
         lambda client: {"model": client.import_model(folder, name=name)},
     )
 
 
+@models.command("use", epilog="Example: pnrelabel models use my-model")
+def use_model(
+    name: Annotated[str, Argument(help="A model in the store, or starter.")], as_json: options.Json = False
+) -> None:
+    """Make a model the default, which runs and the scheduler use when none is named."""
+    answer(lambda _: [f"{name} is now the default model."], as_json, lambda client: client.use_model(name), model=name)
+
+
+@models.command("delete", epilog="Example: pnrelabel models delete default-1a2b3c4d")
+def delete_model(name: str, as_json: options.Json = False) -> None:
+    """Delete a model, with its files and its stored scores. The labels that it gave stay."""
+    answer(lambda _: [f"Deleted {name}"], as_json, lambda client: client.delete_model(name), model=name)
+
+
 def _listed(result: Result) -> Blocks:
-    rows = [[m["name"], m["recipe"], m["backbone"] or "none", f"{m['threshold']:g}"] for m in result["models"]]
-    yield Table("Models", ["name", "recipe", "backbone", "threshold"], rows, 3) if rows else NO_MODEL
+    rows = [
+        [m["name"], "yes" if m["default"] else "", m["recipe"], m["backbone"] or "none", f"{m['threshold']:g}"]
+        for m in result["models"]
+    ]
+    yield Table("Models", ["name", "default", "recipe", "backbone", "threshold"], rows, 4) if rows else NO_MODEL

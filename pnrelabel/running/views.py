@@ -18,16 +18,20 @@ RECOVERED_SHOWN = 5
 
 
 def models(db: Connection) -> list[Json]:
+    """The starter is listed only as the default, and only where there is a choice to show."""
+    own, default = trained.models(db), trained.model(db)
+    with_starter = default not in own and (own or trained.default_name(db))
     return [
         {
             "name": model.name,
+            "default": model.name == default.name,
             "recipe": model.card.recipe.name,
             "backbone": model.card.recipe.train.backbone if model.card.seeds else None,
             "encoder": model.card.encoder_note,
             "threshold": model.card.threshold(model.card.recipe.decision),
             "training_labels": len(model.card.labels["training"]),
         }
-        for model in trained.models(db)
+        for model in ([default, *own] if with_starter else own)
     ]
 
 
@@ -112,7 +116,7 @@ def _of_its_kind(db: Connection, run: runs.Run) -> Json:
         case "train":
             if not (own := facts.get(Trained)):
                 return {"model": None}
-            card = trained.model(db, own.model).card
+            card = trained.card(db, own.model)
             threshold = card.threshold(card.recipe.decision)
             return {"model": own.model, "threshold": threshold, "seeds": card.seeds, "encoder": card.encoder_note}
         case "relabel":

@@ -82,5 +82,5 @@ def test_it_can_be_named_beside_a_trained_model_and_exported_but_its_name_is_tak
     with pytest.raises(UsageError, match="another model is named 'starter'"):
         trained.import_model(tmp_path / "copy", name="starter")
     (tmp_path / "copy/vectors.npz").unlink()
-    with pytest.raises(InputError, match=r"it lacks vectors\.npz"):
+    with pytest.raises(InputError, match=r"vectors\.npz: this file of the model is missing"):
         trained.import_model(tmp_path / "copy")
