@@ -1,4 +1,4 @@
-"""What each part of the default recipe adds, on the calibration labels of the store's newest model.
+"""What each part of the default recipe adds, on the calibration labels of the store's default model.
 
 python -m benchmarks.ablation
 """

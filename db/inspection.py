@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, records
+from pnrelabel.db.sql import Connection, records
 
 
 class Server(NamedTuple):
@@ -16,7 +16,3 @@ def server(db: Connection) -> Server:
                       pg_size_pretty(pg_database_size(current_database())) AS size,
                       current_setting('transaction_read_only')::bool AS read_only"""
     return records(db, Server, query)[0]
-
-
-def file_names(db: Connection, folder: str) -> list[str]:
-    return column(db, "SELECT DISTINCT name FROM folders WHERE key = :key", key=folder)

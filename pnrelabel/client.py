@@ -288,7 +288,7 @@ class Client:
         """Write the published labels, or one run's. Returns the number of records.
 
         `out` is a file, whose suffix gives the format and may be followed by .gz, or "-" for stdout.
-        `concepts` is a list of ids or names, or the path of a file that lists them.
+        `concepts` is one id, a list of ids or names, or the path of a file that lists them.
         `articles` is a file of citations, such as a saved search, or a list of PMIDs.
         `extras` adds columns: title, year, run_id, mesh_year or model.
         """
@@ -346,7 +346,7 @@ class Client:
             write_report(db, Path(out), run, notice)
 
     def diff(self, *runs: int, out: Where | None = None) -> Json:
-        """Compare the labels of two runs, the old one first. `out` gets every differing pair, as TSV.
+        """Compare the labels of two runs, the old one first. `out` gets every differing pair, in the format of its suffix.
 
         One run is compared with what was published when it ended. By default it is the last published run.
         """
@@ -354,7 +354,7 @@ class Client:
             return diff.of_runs(db, runs, Path(out) if out else None)
 
     def diff_mesh(self, old: int, new: int, *, out: Where | None = None) -> Json:
-        """The change list between two loaded years of MeSH. `out` gets it as TSV."""
+        """The change list between two loaded years of MeSH. `out` gets it in the format of its suffix."""
         with self._store.begin() as db:
             return diff.of_mesh(db, old, new, Path(out) if out else None)
 

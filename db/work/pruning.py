@@ -1,5 +1,6 @@
 """Delete old runs, and whatever only they needed."""
 
+from pnrelabel.db.computed import unused
 from pnrelabel.db.corpus import heading_counts, history
 from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection, column, execute, value
@@ -30,6 +31,7 @@ def prune(db: Connection, keep: int, *, scheduled_only: bool = False) -> list[in
         if doomed:
             _unused_analyses(db)
         _old_states(db, kept)
+        unused.free(db)
     return doomed
 
 

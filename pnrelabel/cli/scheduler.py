@@ -32,7 +32,7 @@ def scheduler(
 ) -> None:
     """Load and label each new MeSH year, baseline and update file.
 
-    It uses the newest model, and trains one if there is none. A run whose labels look wrong is held back.
+    It uses the default model, and trains one if there is none. A run whose labels look wrong is held back.
     """
 
     def act(client: "Client") -> object:

@@ -65,7 +65,7 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
 def _model_notes(db: Connection, run: runs.Run) -> dict[str, str]:
     if not (relabeler := Facts(run.facts).get(Relabeler)):
         return {}
-    card = trained.model(db, relabeler.model).card
+    card = trained.card(db, relabeler.model)
     used = "It read the pairs that were in doubt." if relabeler.runs_encoder else "It did not run."
     notes = {"encoder": f"{card.encoder_note} {used}" if card.signals and card.seeds else card.encoder_note}
     return notes | ({"credits": card.credits} if card.credits else {})

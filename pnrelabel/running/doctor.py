@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from redis import Redis, RedisError
 from sqlalchemy.exc import DBAPIError
 
+from pnrelabel import model_files
 from pnrelabel.db import inspection
 from pnrelabel.db.computed import trained
 from pnrelabel.db.connection import open_engine, schema
@@ -107,13 +108,12 @@ def _workers(db: Connection, settings: Settings) -> Finding:
 
 
 def _model(db: Connection) -> Finding:
-    advice = "Run `pnrelabel train` or `pnrelabel models import`."
-    if not trained.models(db):
-        return Finding("model", "ok", "the starter, since the store has none of its own")
-    model = trained.model(db)
-    weights = ".safetensors" if model.card.seeds else ".npz"
-    if not any(name.endswith(weights) for name in inspection.file_names(db, model.folder)):
-        return Finding("model", "failed", f"the store has lost the weights of {model.name}", advice)
+    try:
+        model = model_files.check_default(db)
+    except PnrelabelError as error:
+        return Finding("model", "failed", str(error))
+    if not trained.default_name(db):
+        return Finding("model", "ok", "the starter, since the store has no default of its own")
     origin = f"from {model.card.recipe.train.backbone}" if model.card.seeds else "without an encoder"
     return Finding("model", "ok", f"{model.name}, {origin}")
 

@@ -39,6 +39,7 @@ def prune(session: Session, keep: int) -> list[int]:
     if keep < 0:
         raise UsageError("--keep cannot be negative")
     pruned = session.store.transact(lambda db: pruning.prune(db, keep))
+    session.store.drop_unused_copies()
     with session.store.autocommit() as db:
         pruning.vacuum(db)
     return pruned

@@ -32,6 +32,7 @@ def poll(session: Session, method: Method, every: float, detach: bool) -> Job | 
     job = None if run_id is None else session.follow(run_id, detach)
     if job is None or not detach:
         store.transact(lambda db: pruning.prune(db, session.settings.keep_runs, scheduled_only=True))
+        store.drop_unused_copies()
     return job
 
 
@@ -54,7 +55,7 @@ def keep_polling(session: Session, method: Method, every: float) -> None:
 
 
 def _request(session: Session, method: Method) -> Request:
-    """The scheduler trains only if the store has no model of the recipe."""
+    """The scheduler trains only if there is no default, or no model of the recipe that it was given."""
     with session.store.begin() as db:
-        has_model = any(method.get("recipe") in (None, model.card.recipe.name) for model in trained.models(db))
+        has_model = trained.chosen(db, method.get("recipe")) is not None
     return Request(**resolve(session, method, trains=not has_model)._asdict())

@@ -51,12 +51,11 @@ def test_a_new_years_file_wins_over_a_higher_number_of_the_year_before(client, s
     assert titles(store) == {1: "New"}
 
 
-def test_an_unnumbered_file_replaces_what_is_loaded_until_a_later_update(client, store, tmp_path):
-    client.ingest("medline", medline_file(tmp_path / "pubmed26n0005.xml", citation(1, "Base"), citation(2, "Base")))
+def test_of_ones_own_undated_records_the_last_counts_where_nlms_files_have_none(client, store, tmp_path):
+    client.ingest("medline", medline_file(tmp_path / "pubmed26n0005.xml", citation(2, "Base")))
     saved = [medline_file(tmp_path / f"saved-{n}.xml", citation(1, f"S{n}"), citation(2, f"S{n}")) for n in (10, 9)]
     client.ingest("medline", saved)
-    client.ingest("medline", medline_file(tmp_path / "pubmed26n0006.xml", citation(2, "Update")))
-    assert titles(store) == {1: "S10", 2: "Update"}
+    assert titles(store) == {1: "S10", 2: "Base"}
 
 
 def test_loading_a_file_again_changes_nothing_even_under_another_name(client, store, tmp_path):

@@ -79,6 +79,13 @@ def test_labels_reviews_scores_models_and_runs_are_as_they_were(released, upgrad
     assert_same(now, then)
 
 
+def test_the_newest_model_becomes_the_default(released, upgraded):
+    with upgraded(released["paper"]["url"]) as client:
+        assert [(model["recipe"], model["default"]) for model in client.models()] == [
+            *(("paper", True), ("default", False))
+        ]
+
+
 def test_the_upgraded_schema_is_that_of_a_new_store(released, upgraded):
     with upgraded(released["url"]) as client:
         client.migrate()
@@ -143,7 +150,7 @@ def test_a_released_model_labels_with_the_starters_screen_and_with_its_own_encod
 
 
 def test_an_exported_model_is_imported_with_its_encoder(released, client, folder, tmp_path):
-    client.run(sample.MESH, sample.CITATIONS, tmp_path, model=str(folder / "model"))
+    client.run(sample.MESH, sample.CITATIONS, tmp_path, model=client.import_model(folder / "model"))
     assert list(client.score(seen.PAIRS)) == pytest.approx(released["seen"]["scores"], abs=1e-3)
     assert {row["source"] for row in seen.export(client)} == {"co", "relabel"}
 

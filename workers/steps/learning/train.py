@@ -3,7 +3,7 @@
 from pnrelabel.db.computed import trained
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work.ledger import Work
-from pnrelabel.workers.facts import Dataset, Trained
+from pnrelabel.workers.facts import Dataset, Matching, Trained
 from pnrelabel.workers.shared.checkpoints import Seed, seed_training
 from pnrelabel.workers.shared.learning import load_learner, model_fingerprint, model_name, pairs_in_doubt, seeds_of
 from pnrelabel.workers.step import Stage, Step
@@ -29,4 +29,4 @@ def train(task: Task, seed: Seed) -> None:
 
 
 TRAIN = Stage("train", "Train", "gpu", Seed, train)
-STEP = Step(plan, (TRAIN,), needs=(Dataset,), unless=Trained)
+STEP = Step(plan, (TRAIN,), needs=(Matching, Dataset), unless=Trained)
