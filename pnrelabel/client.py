@@ -346,7 +346,7 @@ class Client:
             write_report(db, Path(out), run, notice)
 
     def diff(self, *runs: int, out: Where | None = None) -> Json:
-        """Compare the labels of two runs, the old one first. `out` gets every differing pair, in the format of its suffix.
+        """Compare the labels of two runs, the old one first. `out` gets the differing pairs, in its suffix's format.
 
         One run is compared with what was published when it ended. By default it is the last published run.
         """
