@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from pnrelabel.db.server import reserve
 from pnrelabel.models.errors import PnrelabelError
 
 PORT = 5432
@@ -44,6 +45,7 @@ def start(folder: Path, bin_dir: Path, lock: int) -> None:
     """Start a supervised server, without waiting for it. Every process started inherits the server lock."""
     data = folder / "data"
     version = _major_version(bin_dir)
+    reserve.adjust(folder)
     with suppress(FileNotFoundError):  # it says why the last server ended
         (folder / "server.log").replace(folder / "previous.log")
     if not data.exists():
@@ -67,7 +69,10 @@ def start(folder: Path, bin_dir: Path, lock: int) -> None:
 def failure(folder: Path) -> PnrelabelError:
     log = folder / "server.log"
     tail = "\n".join(log.read_text(errors="replace").splitlines()[-15:])
-    return PnrelabelError(f"The private PostgreSQL did not start. The end of {log}:\n{tail}")
+    cause = ""
+    if reserve.is_full(folder) or "No space left on device" in tail:  # a full disk can leave the log empty
+        cause = f" The disk that holds {folder} is full: free 100 MB on it, and run `pnrelabel runs prune --keep 1`."
+    return PnrelabelError(f"The private PostgreSQL did not start.{cause} The end of {log}:\n{tail}")
 
 
 def _major_version(bin_dir: Path) -> str:

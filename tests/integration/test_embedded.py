@@ -362,3 +362,21 @@ def test_the_cache_follows_xdg(tmp_path, monkeypatch):
     assert default_cache() == tmp_path / "pnrelabel"
     monkeypatch.setenv("XDG_CACHE_HOME", "")
     assert default_cache() == Path.home() / ".cache" / "pnrelabel"
+
+
+@pytest.fixture
+def fill_disk(monkeypatch):
+    usage = shutil.disk_usage("/")._replace(free=0)
+    return lambda: monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+
+
+def test_a_full_disk_gets_the_reserve_and_is_named_if_the_server_still_cannot_start(tmp_path, fill_disk, caplog):
+    with private_server(tmp_path):
+        assert (tmp_path / "postgres/reserve").stat().st_blocks * 512 >= 64 << 20
+    fill_disk()
+    with private_server(tmp_path):
+        assert not (tmp_path / "postgres/reserve").exists()
+    assert "runs prune" in caplog.text
+    (tmp_path / "postgres/data/global/pg_control").unlink()
+    with pytest.raises(PnrelabelError, match=f"disk that holds {tmp_path}/postgres is full"), private_server(tmp_path):
+        pass
