@@ -1,0 +1,57 @@
+"""What the scheduler needs to notice gaps, changed files and hung items. Passwords in stored URLs are removed."""
+
+import re
+from typing import Any
+
+from alembic import op
+from psycopg.types.json import Jsonb
+from sqlalchemy import Connection, text
+
+revision = "0007"
+down_revision = "0005"
+
+SCHEMA = """
+ALTER TABLE files
+    ADD md5 text,                          -- to compare with the .md5 file on a server
+    ADD stamp text,                        -- its size and time when the scheduler last knew the source to have it
+    ADD same_as integer REFERENCES files;  -- an earlier file with the same records, which is loaded in its place
+-- The id that was reserved for the file when it was last given. Of a year's vocabularies, the highest counts.
+ALTER TABLE vocabularies ADD given integer;
+UPDATE vocabularies SET given = id;
+ALTER TABLE vocabularies ALTER given SET NOT NULL;
+
+CREATE TABLE skipped_files (  -- those that the scheduler passes over
+    number integer PRIMARY KEY,
+    skipped_at timestamptz NOT NULL DEFAULT now()
+);
+ALTER TABLE polls ADD missing_files integer NOT NULL DEFAULT 0;
+ALTER TABLE items ADD hung_at timestamptz;  -- when it was last stopped for making no progress
+CREATE INDEX items_hung ON items (hung_at) WHERE hung_at IS NOT NULL;
+"""
+
+
+def upgrade() -> None:
+    db = op.get_bind()
+    db.exec_driver_sql(SCHEMA)
+    _remove_passwords(db)
+
+
+def _remove_passwords(db: Connection) -> None:
+    query = text("SELECT id FROM runs WHERE strpos(request->>'sources', '@') > 0")
+    for run_id in db.execute(query).scalars().all():
+        sources = db.execute(text("SELECT request->'sources' FROM runs WHERE id = :id"), {"id": run_id}).scalar_one()
+        if (cleaned := list(map(_without_login, sources))) != sources:
+            # The key is a hash of the request, against which a password could be guessed.
+            update = """UPDATE runs SET request = jsonb_set(request, '{sources}', :sources), key = 'run ' || id
+                        WHERE id = :id"""
+            db.execute(text(update), {"id": run_id, "sources": Jsonb(cleaned)})
+    query = text("SELECT id, payload FROM items WHERE queue = 'ingest' AND strpos(payload->>'url', '@') > 0")
+    for item_id, payload in db.execute(query).all():
+        values = {"id": item_id, "payload": Jsonb(_without_login(payload))}
+        db.execute(text("UPDATE items SET payload = :payload WHERE id = :id"), values)
+    db.exec_driver_sql("DELETE FROM polls WHERE source ~ '^[^/:]+:[^/]*@'")  # a URL that lacked its scheme
+    db.exec_driver_sql("ANALYZE runs, items, polls")  # the planner's statistics hold sample values
+
+
+def _without_login(file: dict[str, Any]) -> dict[str, Any]:
+    return file | {"url": re.sub(r"^(\w+://)[^/?#]*@", r"\1", file["url"])} if file.get("url") else file
