@@ -44,6 +44,10 @@ class Settings(BaseSettings):
     """Candidate pairs in one work item. Larger descriptors are cut, and smaller ones share an item."""
     lease_seconds: float = Field(60, gt=0)
     """How soon the item of a worker that has stopped answering runs again."""
+    stall_idle_seconds: float = Field(3600, gt=0, le=1e9)
+    """An item is stopped after this long in which it neither reports progress, computes, nor runs a statement."""
+    stall_busy_seconds: float = Field(86_400, gt=0, le=1e9)
+    """It is also stopped after this long without a report of progress, however busy it is."""
     max_attempts: int = Field(3, gt=0)
     """Tries after which an item is set aside as failed."""
     outage_seconds: float = Field(300, ge=0)

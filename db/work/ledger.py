@@ -19,6 +19,8 @@ INTERRUPT = f"""SELECT pg_terminate_backend(pid) FROM items JOIN pg_stat_activit
                 WHERE items.state = 'running' AND holder <> {ME} AND xact_start IS NOT NULL
                   AND datname = current_database() AND usename = session_user"""
 EVICT = f"{INTERRUPT} AND lease_until < now()"
+MY_OTHERS = """application_name = current_setting('application_name') AND pid <> pg_backend_pid()
+               AND datname = current_database()"""
 PLAN = "plan"
 
 Queue = Literal["ingest", "cpu", "gpu"]
@@ -79,6 +81,22 @@ def evict(db: Connection) -> None:
 def interrupt(db: Connection, run_id: int) -> None:
     """End the transactions of the processes that hold the run's items."""
     execute(db, f"{INTERRUPT} AND run_id = :run", run=run_id)
+
+
+def is_in_statement(db: Connection, seconds: float) -> bool:
+    """Whether the server is working, or waiting for a lock, in a transaction of this process that is that old."""
+    query = f"""SELECT EXISTS (SELECT FROM pg_stat_activity WHERE {MY_OTHERS} AND state = 'active'
+                    AND wait_event_type IS DISTINCT FROM 'Client' AND xact_start < now() - make_interval(secs => :s))"""
+    return bool(value(db, query, s=seconds))
+
+
+def interrupt_self(db: Connection) -> None:
+    """End this process's other transactions."""
+    execute(db, f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {MY_OTHERS} AND xact_start IS NOT NULL")
+
+
+def note_hang(db: Connection, item: Item) -> None:
+    execute(db, f"UPDATE items SET hung_at = now() WHERE {HELD}", id=item.id, lease=item.lease)
 
 
 def ready(db: Connection, run_id: int, queues: Collection[str], limit: int, planning: bool = True) -> list[int]:

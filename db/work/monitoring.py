@@ -36,6 +36,7 @@ class Poll(NamedTuple):
     source: str
     every_seconds: float
     error: str | None
+    missing_files: int
     age: float
 
 
@@ -87,6 +88,13 @@ def failed_items(db: Connection) -> dict[str, int]:
     )
 
 
+def hung_items(db: Connection) -> dict[str, int]:
+    """By queue, those that were stopped in the last day for making no progress, and have not finished since."""
+    query = """SELECT queue, count(*) FROM items
+               WHERE hung_at > now() - interval '1 day' AND state NOT IN ('done', 'cancelled') GROUP BY queue"""
+    return mapping(db, query)
+
+
 def held_runs(db: Connection) -> int:
     """Those that the scheduler has held back since the published one. A rollback is the operator's own doing."""
     query = f"SELECT count(*) FROM runs WHERE state = 'held' AND {DOUBTED} AND id > :published"
@@ -95,7 +103,7 @@ def held_runs(db: Connection) -> int:
 
 def last_poll(db: Connection) -> Poll | None:
     """Of any source, so that one which is no longer used raises no alarm."""
-    query = """SELECT source, every_seconds, error, extract(epoch FROM now() - polled_at)::float AS age
+    query = """SELECT source, every_seconds, error, missing_files, extract(epoch FROM now() - polled_at)::float AS age
                FROM polls ORDER BY polled_at DESC LIMIT 1"""
     return record(db, Poll, query)
 

@@ -21,7 +21,7 @@ def run_watched(store: Store, item_id: int) -> None:
     with logs.about(run=item.run_id, item=item_id, kind=item.kind):
         began = time.monotonic()
         with repeating(metrics.record_gpu, GPU_SECONDS):
-            task = run_item(store, item_id)
+            task = run_item(store, item_id, expendable=True)
         seconds = time.monotonic() - began
         with logs.about(seconds=round(seconds, 3)):
             if task:
