@@ -4,11 +4,11 @@ import hashlib
 import json
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
 from pnrelabel.ingest.remote.listing import Remote
-from pnrelabel.ingest.remote.urls import is_url, shown
+from pnrelabel.ingest.remote.urls import anonymous, is_url, shown
 from pnrelabel.models.quality.holding import Limits
 from pnrelabel.models.recipe import Recipe
 from pnrelabel.models.sources import Base
@@ -22,7 +22,8 @@ class Source(BaseModel):
     kind: str  # of the item that loads it
     path: Path  # of a URL, only the file's name
     stamp: str  # size and time: a changed file makes a new run
-    url: str | None = None
+    url: str | None = None  # without a user name and password
+    given_url: str | None = Field(None, exclude=True, repr=False)  # with them; it is never stored or hashed
 
     @property
     def shown(self) -> str:
@@ -31,7 +32,8 @@ class Source(BaseModel):
 
 def source_at(kind: str, file: Remote) -> Source:
     if is_url(file.location):
-        return Source(kind=kind, path=Path(file.name), stamp=file.stamp, url=file.location)
+        url = file.location
+        return Source(kind=kind, path=Path(file.name), stamp=file.stamp, url=anonymous(url), given_url=url)
     return Source(kind=kind, path=Path(file.location), stamp=file.stamp)
 
 

@@ -1,15 +1,16 @@
 """Download a file: resumed where it broke off, and checked against NLM's MD5."""
 
 import hashlib
+import itertools
 import os
 import re
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import web
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Progress = Callable[[float, str], None]
 
 MAX_BYTES = 200 << 30  # SemMedDB's tables are the largest inputs
+PATIENCE_SECONDS = 900.0  # with another process's download that does not grow; longer than its waits between tries
 # NLM's layout, then md5sum's.
 CHECKSUM = re.compile(rb"MD5 ?\(.*\) ?= ?([0-9a-f]{32})\s*$|([0-9a-f]{32})(?:\s|$)", re.IGNORECASE)
 
@@ -31,15 +33,35 @@ def download(url: str, folder: Path, progress: Progress) -> Path:
 
     `progress` gets a fraction and a line of text, also during waits. What it raises ends the download.
     """
-    fetching = _Download(url, folder, progress)
-    try:
-        with fetching.alone():
-            fetching.run()
-    except OSError as error:
-        cause = error.strerror or error
-        raise PnrelabelError(f"cannot save {fetching.path}: {cause}; check the folder and its free space") from None
+    for turn in itertools.count():
+        fetching = _Download(url, folder, progress, turn)
+        try:
+            with fetching.alone():
+                fetching.run()
+            break
+        except Timeout:  # the process that has this subfolder is paused or stuck, so take the next
+            continue
+        except OSError as error:
+            advice = "check the folder and its free space"
+            raise PnrelabelError(f"cannot save {fetching.path}: {error.strerror or error}; {advice}") from None
     fetching.report("downloaded", 1)
     return fetching.path
+
+
+def published_checksum(url: str, waiting: Callable[[str], None] | None = None) -> str | None:
+    """The MD5 that the server gives beside the file. Only NLM's numbered files must have one."""
+    name = file_name(url)
+    required = file_number(Path(name)) is not None and name.endswith(".xml.gz")
+    beside = with_suffix(url, ".md5")
+    try:
+        page = web.page(beside, waiting)
+    except web.RefusedError:
+        if required:
+            raise
+        return None
+    if not required and page.headers.get("Content-Type", "").startswith("text/html"):
+        return None  # a "not found" page that was sent as a success
+    return _checksum(shown(beside), page.content)
 
 
 def verify_local(path: Path) -> None:
@@ -53,9 +75,10 @@ def verify_local(path: Path) -> None:
 
 
 class _Download:
-    def __init__(self, url: str, folder: Path, progress: Progress) -> None:
+    def __init__(self, url: str, folder: Path, progress: Progress, turn: int) -> None:
         self.url, self.progress, self.fraction = url, progress, 0.0
-        self.path = folder / hashlib.sha256(anonymous(url).encode()).hexdigest()[:16] / file_name(url)
+        key = hashlib.sha256(anonymous(url).encode()).hexdigest()[:16]
+        self.path = folder / (f"{key}-{turn}" if turn else key) / file_name(url)
         self.part = self.path.with_name(".part")
         # The server's name for the version in the partial file or, if there is none, in the finished one.
         self.version = self.path.with_name(".version")
@@ -65,16 +88,23 @@ class _Download:
         self.progress(self.fraction, f"{self.path.name}: {text}")
 
     def alone(self) -> AbstractContextManager[object]:
+        """Raises Timeout if another process has the file and is getting nowhere."""
+        size, grew = 0, time.monotonic()
+
         def while_waiting() -> bool:
-            self.report("waiting for another process that is downloading it")
-            return False  # do not give up
+            nonlocal size, grew
+            with suppress(FileNotFoundError):
+                if (now := self.part.stat().st_size) != size:
+                    size, grew = now, time.monotonic()
+            self.report(f"waiting for another process that is downloading it, at {size / 1e6:,.1f} MB")
+            return time.monotonic() - grew > PATIENCE_SECONDS
 
         lock = FileLock(self.path.with_name(".lock"))
         return lock.acquire(poll_interval=web.TICK_SECONDS, cancel_check=while_waiting)
 
     def run(self) -> None:
         for _ in range(2):
-            expected = self._published_checksum()
+            expected = published_checksum(self.url, self.report)
             if expected and self.path.exists():
                 if _md5(self.path) == expected:
                     return
@@ -86,19 +116,6 @@ class _Download:
                 return
             self._discard()
         raise InputError(shown(self.url), "two downloads did not match the .md5 file; try again later")
-
-    def _published_checksum(self) -> str | None:
-        required = file_number(self.path) is not None and self.path.name.endswith(".xml.gz")
-        url = with_suffix(self.url, ".md5")
-        try:
-            page = web.page(url, self.report)
-        except web.RefusedError:
-            if required:
-                raise
-            return None
-        if not required and page.headers.get("Content-Type", "").startswith("text/html"):
-            return None  # a "not found" page that was sent as a success
-        return _checksum(shown(url), page.content)
 
     def _fetch(self) -> bool:
         """Complete the partial file. False if the finished one is current, and nothing was fetched."""

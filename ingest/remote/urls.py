@@ -14,7 +14,7 @@ def is_url(text: str) -> bool:
 def shown(location: str) -> str:
     """A path as it is, or a URL without its user name, password and query."""
     if not is_url(location):
-        return location
+        return re.sub(r"^[^/:]+:[^/]*@", "***@", location)  # it may be a URL that lacks its scheme
     # Up to the last @, since people leave /, ? and # in a password unescaped.
     return re.sub(r"://.*@", "://***@", location, flags=re.DOTALL).partition("?")[0]
 

@@ -8,9 +8,9 @@ from functools import cache
 from importlib.metadata import version
 from ssl import SSLContext
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
-from urllib.parse import unquote
 
-from pnrelabel.ingest.remote.urls import anonymous, shown, split
+from pnrelabel.ingest.remote.logins import login_for
+from pnrelabel.ingest.remote.urls import anonymous, shown
 from pnrelabel.models.errors import InputError, PnrelabelError
 
 if TYPE_CHECKING:
@@ -25,6 +25,10 @@ TICK_SECONDS = 0.5
 TIMEOUT_SECONDS = 60.0
 MAX_PAGE_BYTES = 32 << 20
 PASSING = (408, 429, 500, 502, 503, 504)
+LOGIN_ADVICE = (
+    "check the user name and password. They are not stored with a run, "
+    "so a worker or a retry needs them in its own PNRELABEL_SOURCE or ~/.netrc"
+)
 
 
 class UnreachableError(PnrelabelError):
@@ -33,7 +37,7 @@ class UnreachableError(PnrelabelError):
 
 class RefusedError(InputError):
     def __init__(self, url: str, status: int) -> None:
-        advice = "check the user name and password" if status in (401, 403) else "check the URL"
+        advice = LOGIN_ADVICE if status in (401, 403) else "check the URL"
         super().__init__(shown(url), f"the server answered HTTP {status}; {advice}")
         self.status = status
 
@@ -57,9 +61,7 @@ def request(method: str, url: str, headers: Mapping[str, str] | None = None) -> 
     """One attempt. The body is still to be read."""
     import httpx
 
-    parts = split(url)
-    # Given apart from the URL, which httpx logs.
-    auth = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
+    auth = login_for(url)  # given apart from the URL, which httpx logs
     sent = {"User-Agent": f"pnrelabel/{version('pnrelabel')}", "Accept-Encoding": "identity", **(headers or {})}
     try:
         with httpx.stream(

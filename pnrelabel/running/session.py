@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pnrelabel.db.connection import migrate
 from pnrelabel.db.server.embedded import private_server, revive
 from pnrelabel.db.work import runs
+from pnrelabel.ingest.remote import logins
 from pnrelabel.job import Job
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Progress
@@ -64,6 +65,7 @@ class Session:
 
     def start(self, kind: runs.Kind, request: Request, detach: bool) -> Job:
         self.check_detach(detach)
+        logins.remember(source.given_url for source in request.sources if source.given_url)
         return self.follow(self.store.transact(lambda db: planning.enqueue(db, kind, request)), detach)
 
     def check_detach(self, detach: bool) -> None:

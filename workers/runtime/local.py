@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from pnrelabel.db.connection import new_holder
 from pnrelabel.db.work import ledger, runs
+from pnrelabel.ingest.remote import logins
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.runtime.runner import run_item
 from pnrelabel.workers.settings import Settings
@@ -57,20 +58,21 @@ def _start_helper(store: Store, run_id: int, holder: int) -> subprocess.Popen[st
     assert helper.stdin
     with helper.stdin:  # not in the arguments, where other users could read a password
         given = {"settings": settings, "url": store.url, "run": run_id, "holder": holder, "parent": os.getpid()}
-        json.dump(given, helper.stdin)
+        json.dump(given | {"logins": logins.remembered()}, helper.stdin)
     return helper
 
 
 def _help() -> None:
     given = json.load(sys.stdin)
     store = Store(Settings(**given["settings"]), given["url"], given["holder"])
+    logins.remember(given["logins"])
     idle_since = time.monotonic()
     while os.getppid() == given["parent"] and time.monotonic() - idle_since < LINGER_SECONDS:
         ready = []
         with riding_out(), store.autocommit(wait=False) as db:  # a private server ends with a killed parent
             ready = ledger.ready(db, given["run"], SHARED_QUEUES, 1, planning=False)
         if ready:
-            run_item(store, ready[0])
+            run_item(store, ready[0], expendable=True)
             idle_since = time.monotonic()
         else:
             time.sleep(0.05)

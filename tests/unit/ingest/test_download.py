@@ -144,6 +144,25 @@ def test_a_second_caller_waits_for_the_first_and_fetches_nothing(nlm, fetch, pub
     assert len(nlm.gets(pubmed)) == 1
 
 
+def test_a_caller_does_not_wait_for_ever_for_one_that_is_paused(fetch, pubmed, monkeypatch):
+    monkeypatch.setattr(module, "PATIENCE_SECONDS", 0.05, raising=False)
+    paused, woken = threading.Event(), threading.Event()
+
+    def pause(*_):
+        paused.set()
+        woken.wait(30)
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(fetch, pubmed, pause)
+        assert paused.wait(30)
+        second = pool.submit(fetch, pubmed)
+        try:
+            assert second.result(20).read_bytes() == pubmed.read_bytes()
+        finally:
+            woken.set()
+        assert first.result().read_bytes() == pubmed.read_bytes()
+
+
 def test_one_damaged_transfer_is_mended(nlm, fetch, pubmed):
     nlm.corrupt(pubmed)
     assert fetch(pubmed).read_bytes() == pubmed.read_bytes()
