@@ -32,6 +32,7 @@ class NlmServer:
         self.ranges = True  # False ignores Range
         self.if_range = True  # False ignores If-Range
         self.headers = {}  # replace those of every file; None leaves one out
+        self.columns = False  # True lists each file's time and size, as NLM does
         self.login = None  # "user:password"
         self._faults = defaultdict(list)
         for place in (CURRENT_MESH, "pubmed/baseline", "pubmed/updatefiles"):
@@ -135,7 +136,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not asked.endswith("/"):
             return 301, {"Location": f"{quote(asked)}/"}, b""
         index = path / "index.html"
-        return 200, {"Content-Type": "text/html"}, index.read_bytes() if index.exists() else _listing(asked, path)
+        page = index.read_bytes() if index.exists() else _listing(asked, path, nlm.columns)
+        return 200, {"Content-Type": "text/html"}, page
 
     def _file(self, nlm, path):
         body = path.read_bytes()
@@ -149,9 +151,15 @@ class _Handler(BaseHTTPRequestHandler):
         return 206, headers | {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"}, body[start:]
 
 
-def _listing(asked, folder):
+def _listing(asked, folder, columns):
+    def beside(name):
+        status = (folder / name).stat()
+        return f"  {formatdate(status.st_mtime)}  {status.st_size}"
+
     names = sorted(path.name + "/" * path.is_dir() for path in folder.iterdir())
-    rows = "".join(f'<a href="{quote(name)}">{html.escape(name)}</a>\n' for name in names)
+    rows = "".join(
+        f'<a href="{quote(name)}">{html.escape(name)}</a>{beside(name) if columns else ""}\n' for name in names
+    )
     parent = quote(asked.rstrip("/").rpartition("/")[0])
     top = f'<a href="?C=N;O=D">Name</a><hr><a href="{parent}/">Parent Directory</a>\n'
     return f"<html><body><h1>Index of {html.escape(asked)}</h1><pre>{top}{rows}<hr></pre></body></html>".encode()

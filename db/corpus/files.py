@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from pnrelabel.db.sql import Connection, Jsonb, column, execute, mapping, value
 
+FILE = "id, counts, resume_at, loaded_at IS NOT NULL, md5"
+
 
 @dataclass(frozen=True, slots=True)
 class File:
@@ -12,6 +14,7 @@ class File:
     counts: dict[str, int]
     resume_at: int
     loaded: bool
+    md5: str | None = None
 
     @property
     def lacks_keywords(self) -> bool:
@@ -24,19 +27,36 @@ def reserve_id(db: Connection) -> int:
     return int(value(db, "SELECT nextval('files_id_seq')"))
 
 
-def register(db: Connection, file_id: int, kind: str, name: str, digest: str) -> File:
+def register(db: Connection, file_id: int, kind: str, name: str, digest: str, md5: str | None = None) -> File:
     """The row for this content, locked until the commit. It may be an earlier load's."""
-    row = execute(
+    found, same_as = execute(
         db,
-        """INSERT INTO files (id, kind, name, digest) VALUES (:id, :kind, :name, :digest)
-           ON CONFLICT (kind, digest) DO UPDATE SET kind = excluded.kind
-           RETURNING id, counts, resume_at, loaded_at IS NOT NULL""",
+        """INSERT INTO files (id, kind, name, digest, md5) VALUES (:id, :kind, :name, :digest, :md5)
+           ON CONFLICT (kind, digest) DO UPDATE SET md5 = excluded.md5 RETURNING id, same_as""",
         id=file_id,
         kind=kind,
         name=name,
         digest=digest,
+        md5=md5,
     ).one()
-    return File(*row)
+    return _get(db, same_as or found)
+
+
+def _get(db: Connection, file_id: int) -> File:
+    return File(*execute(db, f"SELECT {FILE} FROM files WHERE id = :id", id=file_id).one())
+
+
+def note_same(db: Connection, file_id: int, earlier_id: int) -> File:
+    """The file has other bytes than the earlier one, but the same records. That one stands for it from now on."""
+    execute(db, "UPDATE files SET same_as = :earlier WHERE id = :id", id=file_id, earlier=earlier_id)
+    return _get(db, earlier_id)
+
+
+def release_if_replaced(db: Connection, kind: str, name: str, digest: str) -> None:
+    """If other content has been loaded under this name since, let this content be loaded again, as the later file."""
+    query = """UPDATE files SET digest = digest || ' replaced ' || id WHERE (kind, digest) = (:kind, :digest)
+               AND id < (SELECT max(id) FROM files WHERE (kind, name) = (:kind, :name))"""
+    execute(db, query, kind=kind, name=name, digest=digest)
 
 
 def advance(db: Connection, file_id: int, start: int, end: int, counts: Mapping[str, int]) -> bool:
@@ -90,12 +110,12 @@ def names(db: Connection, run_id: int | None = None) -> dict[str, list[str]]:
 
 
 def downloaded(db: Connection, url: str, stamp: str) -> File | None:
-    query = """SELECT id, counts, resume_at, true FROM downloads JOIN files ON id = file_id
-               WHERE (url, stamp) = (:url, :stamp)"""
+    query = f"""SELECT {FILE} FROM files
+                WHERE id = (SELECT file_id FROM downloads WHERE (url, stamp) = (:url, :stamp))"""
     row = execute(db, query, url=url, stamp=stamp).first()
     return File(*row) if row else None
 
 
 def note_download(db: Connection, url: str, stamp: str, file_id: int) -> None:
-    query = "INSERT INTO downloads VALUES (:url, :stamp, :id) ON CONFLICT DO NOTHING"
+    query = "INSERT INTO downloads VALUES (:url, :stamp, :id) ON CONFLICT (url, stamp) DO UPDATE SET file_id = :id"
     execute(db, query, url=url, stamp=stamp, id=file_id)

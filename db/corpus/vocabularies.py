@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, copy, execute, mapping
+from pnrelabel.db.sql import Connection, column, copy, execute, lock, mapping
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
 
@@ -29,7 +30,7 @@ class Edition(NamedTuple):
 
 
 def save(db: Connection, file_id: int, year: int, descriptors: Sequence[Descriptor]) -> None:
-    execute(db, "INSERT INTO vocabularies (id, year) VALUES (:id, :year)", id=file_id, year=year)
+    execute(db, "INSERT INTO vocabularies (id, year, given) VALUES (:id, :year, :id)", id=file_id, year=year)
     rows = ((file_id, d.ui, d.name, list(d.tree_numbers), d.established) for d in descriptors)
     copy(db, "descriptors", DESCRIPTOR, rows)
     concepts = (
@@ -38,6 +39,27 @@ def save(db: Connection, file_id: int, year: int, descriptors: Sequence[Descript
         for c in d.concepts
     )
     copy(db, "concepts", CONCEPT, concepts)
+
+
+def find(db: Connection, year: int, descriptors: Sequence[Descriptor]) -> int | None:
+    """The year's vocabulary with just these descriptors, in any order. Until the commit, nobody else adds one."""
+    lock(db, f"MeSH {year}")
+    query = """SELECT id FROM vocabularies
+               WHERE year = :year AND (SELECT count(*) FROM descriptors WHERE vocabulary_id = id) = :count
+               ORDER BY given DESC"""
+    wanted = {d.ui: _as_loaded(d) for d in descriptors}
+    candidates: list[int] = column(db, query, year=year, count=len(wanted))
+    return next((one for one in candidates if load(db, one).descriptors == wanted), None)
+
+
+def _as_loaded(descriptor: Descriptor) -> Descriptor:
+    return replace(descriptor, concepts=tuple(sorted(descriptor.concepts, key=lambda c: (not c.preferred, c.ui))))
+
+
+def note_given(db: Connection, vocabulary_id: int, reserved_id: int) -> None:
+    """Make it its year's edition again. `reserved_id` is the id that its file would have got as a new one."""
+    query = "UPDATE vocabularies SET given = greatest(given, :given) WHERE id = :id"
+    execute(db, query, id=vocabulary_id, given=reserved_id)
 
 
 def _terms(concept: Concept) -> list[tuple[str, str | None, bool]]:
@@ -68,8 +90,8 @@ def _concepts(db: Connection, where: str, **parameters: object) -> Iterator[tupl
 
 
 def by_year(db: Connection) -> dict[int, int]:
-    """Year -> vocabulary id. NLM republishes a year's file, and the one loaded last counts."""
-    return mapping(db, "SELECT year, max(id) FROM vocabularies GROUP BY 1 ORDER BY 1")
+    """Year -> vocabulary id. NLM republishes a year's file, and the one given last counts."""
+    return mapping(db, "SELECT DISTINCT ON (year) year, id FROM vocabularies ORDER BY year, given DESC")
 
 
 def choose(db: Connection, year: int | None = None) -> Edition:
@@ -94,5 +116,5 @@ def concept_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
 def _newest_names(db: Connection, table: str, uis: Collection[str]) -> dict[str, str]:
     """From the newest year that has each."""
     query = f"""SELECT DISTINCT ON (ui) ui, name FROM vocabularies JOIN {table} ON vocabulary_id = id
-                WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, id DESC"""
+                WHERE ui = ANY(CAST(:uis AS text[])) ORDER BY ui, year DESC, given DESC"""
     return mapping(db, query, uis=list(uis))

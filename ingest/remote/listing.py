@@ -21,7 +21,7 @@ SETTLE_SECONDS = 10.0  # a file that changed as recently as this is still being 
 class Remote:
     location: str = field(repr=False)  # an absolute path, or a URL with any password it was given: see urls.shown
     name: str
-    stamp: str  # changes with the file; empty for a numbered PubMed file on a server, to spare a request for each
+    stamp: str  # changes with the file; for a numbered one on a server, at most what its folder's listing says
 
 
 def expand(url: str, wanted: Callable[[str], object] = bool) -> list[Remote]:
@@ -38,12 +38,15 @@ def inside(folder: str, relative: str) -> str:
     return below(folder, quote(relative)) if is_url(folder) else str(Path(folder, relative))
 
 
-def names(folder: str) -> set[str] | None:
-    """Those of subfolders end in a slash. None if there is no such folder."""
+def names(folder: str) -> dict[str, str] | None:
+    """Each with the time and size that a server lists beside it, if any.
+
+    Those of subfolders end in a slash. None if there is no such folder.
+    """
     try:
         if is_url(folder):
             return _links(folder)
-        return {path.name + "/" * path.is_dir() for path in Path(folder).iterdir()}
+        return {path.name + "/" * path.is_dir(): "" for path in Path(folder).iterdir()}
     except web.RefusedError as error:
         if error.status != 404:
             raise
@@ -54,8 +57,9 @@ def names(folder: str) -> set[str] | None:
     return None
 
 
-def remote(folder: str, name: str) -> Remote:
-    location, stamp = inside(folder, name), ""
+def remote(folder: str, name: str, listed: str = "") -> Remote:
+    """`listed` is the stamp of a numbered file on a server, which spares a request for each."""
+    location, stamp = inside(folder, name), listed if _numbered(name) else ""
     with suppress(OSError, web.RefusedError):  # loading the file will report it, and the other files will load
         if not is_url(folder):
             status = Path(location).stat()
@@ -72,18 +76,25 @@ def settled(path: Path) -> bool:
         return False
 
 
-def _links(url: str) -> set[str]:
+def _links(url: str) -> dict[str, str]:
     page = web.page(below(url, ""))
     base = urlsplit(urljoin(page.url, "."))
     root = etree.fromstring(page.content, etree.HTMLParser()) if page.content.strip() else None
-    found = set()
+    found = {}
     for link in () if root is None else root.iter("a"):
         with suppress(ValueError):  # a link that is no URL
             target = urlsplit(urljoin(page.url, link.get("href", ".")))
             parent, _, last = target.path.removesuffix("/").rpartition("/")
             if target[:2] == base[:2] and unquote(f"{parent}/") == unquote(base.path) and is_plain(unquote(last)):
-                found.add(unquote(last) + "/" * target.path.endswith("/"))
+                found[unquote(last) + "/" * target.path.endswith("/")] = _columns(link)
     return found
+
+
+def _columns(link: etree._Element) -> str:
+    """The rest of the link's line or table row, if that has a number in it."""
+    cells = link.xpath("ancestor::td[1]/following-sibling::td//text()")
+    text = " ".join(map(str, cells)) if cells else (link.tail or "").partition("\n")[0]
+    return " ".join(text.split()) if any(map(str.isdigit, text)) else ""
 
 
 def _numbered(name: str) -> bool:

@@ -3,16 +3,17 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
-from pnrelabel.db.corpus import files
+from pnrelabel.db.corpus import files, vocabularies
 from pnrelabel.db.sql import Connection
-from pnrelabel.db.work import items
+from pnrelabel.db.work import items, schedule
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.citations.series import file_number
-from pnrelabel.ingest.remote.download import download, verify_local
-from pnrelabel.ingest.remote.urls import anonymous
+from pnrelabel.ingest.remote import logins
+from pnrelabel.ingest.remote.download import download, published_checksum, verify_local
 from pnrelabel.models.errors import InputError
 from pnrelabel.workers.request import Source
 from pnrelabel.workers.step import Stage
@@ -24,8 +25,8 @@ class ToLoad:
     path: Path
     file_id: int  # used unless the store already knows the content
     series: int = 0  # for citations, the file's place in their order
-    url: str | None = None
-    stamp: str = ""  # changes with the file at the URL
+    url: str | None = None  # without a user name and password
+    stamp: str = ""  # changes with the file
 
 
 class LoadedFile(TypedDict):
@@ -72,12 +73,28 @@ def loaded_files(db: Connection, run_id: int) -> list[LoadedFile]:
 
 def register(task: Task, db: Connection, given: ToLoad, context: object = "") -> files.File:
     """A file is known by its content, and by any `context` that changes what loading it does."""
+    sha256, md5 = hashlib.sha256(), hashlib.md5(usedforsecurity=False)
+    kind, name, numbered = task.item.kind, given.path.name, file_number(given.path) is not None
     try:
-        with given.path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        with given.path.open("rb") as content:
+            while block := content.read(1 << 20):
+                sha256.update(block)
+                if numbered:
+                    md5.update(block)
     except OSError as error:
         raise InputError(given.path, f"{error.strerror}; the process that loads it must see it at this path") from None
-    return files.register(db, given.file_id, task.item.kind, given.path.name, f"{digest} {context}".strip())
+    digest = f"{sha256.hexdigest()} {context}".strip()
+    if _follows_source(task):
+        files.release_if_replaced(db, kind, name, digest)
+    file = files.register(db, given.file_id, kind, name, digest, md5.hexdigest() if numbered else None)
+    if _follows_source(task):
+        schedule.note_offered(db, file.id, name, given.stamp)
+    return file
+
+
+def _follows_source(task: Task) -> bool:
+    """Whether a poll has found that the store lacks the citations that the source now has under this name."""
+    return task.run.version is not None and task.item.kind == "medline"
 
 
 def report(task: Task, file: files.File, counts: dict[str, int]) -> None:
@@ -101,15 +118,18 @@ def load_once(
 
 def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     """The item fetches its own file, so that no shared disk is needed and few files are on disk at once."""
+    reachable = logins.restored(url, task.store.settings.source)
+    stamp = "" if file_number(given.path) else given.stamp  # a numbered file has a checksum to go by
     with task.store.begin() as db:
-        known = files.downloaded(db, anonymous(url), given.stamp)
-    # Only `ingest` fetches a file again for its keywords: a scheduled run must not download all of PubMed unasked.
-    if known and not (known.lacks_keywords and task.run.kind == "ingest"):
-        with task.finish():
+        known = files.downloaded(db, url, stamp)
+    if known and not _must_fetch_again(task, reachable, known):
+        with task.finish() as db:
+            if task.item.kind == "mesh":
+                vocabularies.note_given(db, known.id, given.file_id)
             report(task, known, known.counts)
         return
     task.store.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = download(url, task.store.settings.home / "downloads", task.progress)
+    path = download(reachable, task.store.settings.home / "downloads", task.progress)
     try:
         load(task, replace(given, path=path))
     except InputError as error:
@@ -119,4 +139,11 @@ def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     # What loading any other file does can depend on what else is loaded.
     if file_number(path) or (given.stamp and task.item.kind == "mesh"):
         with task.store.begin() as db:
-            files.note_download(db, anonymous(url), given.stamp, task.result["id"])
+            files.note_download(db, url, stamp, task.result["id"])
+
+
+def _must_fetch_again(task: Task, url: str, known: files.File) -> bool:
+    # Only `ingest` fetches a file again for its keywords: another run must not download all of PubMed unasked.
+    if _follows_source(task) or (known.lacks_keywords and task.run.kind == "ingest"):
+        return True
+    return known.md5 is not None and published_checksum(url, partial(task.progress, 0)) not in (None, known.md5)

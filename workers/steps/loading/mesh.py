@@ -1,11 +1,12 @@
 """Load MeSH. It comes before the citations, some of which give their headings by name."""
 
-from pnrelabel.db.corpus import vocabularies
+from pnrelabel.db.corpus import files, vocabularies
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
-from pnrelabel.workers.shared.loading import ToLoad, file_item, file_stage, load_once, sources_of
+from pnrelabel.ingest.remote.download import verify_local
+from pnrelabel.workers.shared.loading import ToLoad, file_item, file_stage, register, report, sources_of
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 
@@ -14,15 +15,24 @@ def plan(task: Task, db: Connection) -> list[Work]:
     return [file_item(db, stage, source) for stage, source in sources_of(task, [MESH])]
 
 
-def load(task: Task, file: ToLoad) -> None:
-    year = mesh_year(file.path, read_mesh(file.path))
-
-    def store(db: Connection, file_id: int) -> dict[str, int]:
-        descriptors = list(read_mesh(file.path))
-        vocabularies.save(db, file_id, year, descriptors)
-        return {"year": year, "descriptors": len(descriptors), "concepts": sum(len(d.concepts) for d in descriptors)}
-
-    load_once(task, file, store, year)
+def load(task: Task, given: ToLoad) -> None:
+    """A year's MeSH is known by its descriptors, so one that is only packed or named differently is not new."""
+    year = mesh_year(given.path, read_mesh(given.path))
+    with task.finish() as db:
+        file = register(task, db, given, year)
+        counts = file.counts
+        if not file.loaded:
+            verify_local(given.path)
+            descriptors = list(read_mesh(given.path))
+            concepts = sum(len(descriptor.concepts) for descriptor in descriptors)
+            counts = {"year": year, "descriptors": len(descriptors), "concepts": concepts}
+            if same := vocabularies.find(db, year, descriptors):
+                file = files.note_same(db, file.id, same)
+            else:
+                vocabularies.save(db, file.id, year, descriptors)
+                files.mark_loaded(db, file.id, counts)
+        vocabularies.note_given(db, file.id, given.file_id)
+        report(task, file, counts)
 
 
 def given_mesh(db: Connection, run_id: int) -> vocabularies.Edition | None:
