@@ -191,6 +191,10 @@ class Client:
         """Poll now and then every `every` seconds, until the process is stopped. Without a broker it does the work."""
         schedule.keep_polling(self._session, method, every)
 
+    def skip(self, name: str, *, undo: bool = False) -> None:
+        """Let the scheduler pass over one of the source's files that is missing or stays corrupt."""
+        schedule.skip(self._session, name, undo)
+
     # Managing runs
 
     def status(self) -> Json:

@@ -36,14 +36,18 @@ def unserved(db: Connection, run_id: int, queues: Collection[str]) -> list[str]:
     return column(db, query, run=run_id, queues=list(queues))
 
 
-def note_poll(db: Connection, source: str, every_seconds: float, error: str | None) -> None:
+def note_poll(db: Connection, source: str, every_seconds: float, error: str | None, missing: int | None = 0) -> None:
+    """`missing` counts the files in the source's gaps. A poll that could not tell gives None."""
     execute(
         db,
-        """INSERT INTO polls AS old VALUES (:source, :every, now(), CASE WHEN :good THEN now() END, :error)
+        """INSERT INTO polls AS old VALUES (:source, :every, now(), CASE WHEN :good THEN now() END, :error,
+               coalesce(CAST(:missing AS int), 0))
            ON CONFLICT (source) DO UPDATE SET every_seconds = excluded.every_seconds, polled_at = now(),
-               succeeded_at = coalesce(excluded.succeeded_at, old.succeeded_at), error = excluded.error""",
+               succeeded_at = coalesce(excluded.succeeded_at, old.succeeded_at), error = excluded.error,
+               missing_files = coalesce(CAST(:missing AS int), old.missing_files)""",
         source=source,
         every=every_seconds,
         good=error is None,
         error=error,
+        missing=missing,
     )

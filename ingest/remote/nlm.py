@@ -1,7 +1,9 @@
 """What a source offers. A source is "nlm", or a base URL or a folder with NLM's layout under it."""
 
+import math
 import re
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pnrelabel.ingest.citations.series import FILES_A_YEAR, file_number
@@ -12,6 +14,7 @@ from pnrelabel.models.errors import InputError
 MESH_HOST = "https://nlmpubs.nlm.nih.gov"
 PUBMED_HOST = "https://ftp.ncbi.nlm.nih.gov"
 MESH = "projects/mesh/"
+OLD_MESH = "1999-2010"  # one folder for all those years
 # The best comes last.
 MESH_SUFFIXES = (".xml", ".zip", ".xml.gz", ".gz")
 PUBMED_SUFFIXES = (".xml", ".xml.gz")
@@ -24,10 +27,22 @@ class Offer:
     baseline: list[Remote]
     updates: list[Remote]
     baseline_complete: bool
+    missing: list[str] = field(default_factory=list)  # files that are not ready, though a later one is
+    baseline_has_gap: bool = False  # one of those belongs, or may belong, to the baseline
 
 
-def offer(source: str) -> Offer:
+@dataclass(frozen=True, slots=True)
+class Known:
+    """The numbers of the files whose absence is no gap."""
+
+    skipped: Set[int] = frozenset()  # these are never offered
+    loaded: Set[int] = frozenset()
+    followed: Set[int] = frozenset()  # those of the loaded ones that a source has offered before
+
+
+def offer(source: str, known: Known | None = None) -> Offer:
     """The newest MeSH year, and the newest baseline with its updates, as far as they are ready to be fetched."""
+    known = known or Known()
     mesh_root, root = _roots(source)
     short = [] if is_url(root) else [""]
     baseline_files, update_files = (
@@ -44,11 +59,17 @@ def offer(source: str) -> Offer:
     baseline = {number: name for number, name in baseline_files.pubmed().items() if baseline_files.ready(name)}
     later = update_files.pubmed()
     year = max(baseline or later, default=0) // FILES_A_YEAR
+    if max(later, default=0) // FILES_A_YEAR > year:
+        raise InputError(shown(root), f"{later[max(later)]} follows a newer baseline than the one here; add that one")
     numbers = sorted(number for number in baseline if number // FILES_A_YEAR == year)
     first = min((number for number in later if number // FILES_A_YEAR == year), default=0)
-    end = first
-    while end in later and update_files.ready(later[end]):
-        end += 1
+    updates = sorted(n for n, name in later.items() if n // FILES_A_YEAR == year and update_files.ready(name))
+    missing = _missing(year, numbers, updates, known)
+    numbers = [number for number in numbers if number not in known.skipped]
+    # A gap before the first update is in the baseline, if there is one.
+    in_baseline = [gap for gap in missing if baseline and (not first or gap < first)]
+    end = min(set(missing) - set(in_baseline), default=math.inf)
+    updates = [number for number in updates if number < end]
 
     years = mesh_files.mesh()
     mesh_year = max(years, default=None)
@@ -56,16 +77,34 @@ def offer(source: str) -> Offer:
         mesh=None if mesh_year is None else mesh_files.remote(years[mesh_year]),
         mesh_year=mesh_year,
         baseline=[baseline_files.remote(baseline[number]) for number in numbers],
-        updates=[update_files.remote(later[number]) for number in range(first, end)],
+        updates=[update_files.remote(later[number]) for number in updates if number not in known.skipped],
         # NLM does not announce the end of an upload. Only the first update's number says how long the baseline is.
-        baseline_complete=bool(numbers) and end > first and numbers == list(range(year * FILES_A_YEAR + 1, first)),
+        baseline_complete=bool(numbers) and first in updates and numbers == list(range(year * FILES_A_YEAR + 1, first)),
+        missing=[_name_of(number) for number in missing],
+        baseline_has_gap=bool(in_baseline),
     )
+
+
+def _name_of(number: int) -> str:
+    return f"pubmed{number // FILES_A_YEAR:02d}n{number % FILES_A_YEAR:04d}.xml.gz"
+
+
+def _missing(year: int, baseline: list[int], updates: list[int], known: Known) -> list[int]:
+    """A baseline with updates begins at the year's first file. Either alone may begin anywhere."""
+    ready = {*baseline, *updates}
+    if not ready:
+        return []
+    if baseline:
+        start = year * FILES_A_YEAR + 1 if updates else baseline[0]
+    else:  # a mirror that keeps only the latest days may have dropped one before it was loaded
+        start = max((n for n in known.followed if year * FILES_A_YEAR < n < updates[0]), default=updates[0])
+    return sorted(set(range(start, max(ready))) - ready - known.skipped - known.loaded)
 
 
 def find_mesh(source: str, year: int) -> Remote:
     """NLM moves a year's file to another folder when the next year appears."""
     root = _roots(source)[0]
-    for folders in (_current_mesh(root), [f"{MESH}{year}/xmlmesh/"]):
+    for folders in (_current_mesh(root), [f"{MESH}{year}/xmlmesh/"], [f"{MESH}{OLD_MESH}/xmlmesh/"]):
         files = _Files(root, folders)
         if name := files.mesh().get(year):
             return files.remote(name)
@@ -80,9 +119,12 @@ class _Files:
         self.online = is_url(root)
         self.exists = any(found is not None for found in listed.values())
         self.folders = {name: folder for folder, found in listed.items() for name in found or ()}
+        self.columns = {name: columns for found in listed.values() for name, columns in (found or {}).items()}
 
     def remote(self, name: str) -> Remote:
-        return remote(self.folders[name], name)
+        # With its checksum's columns, since a mended file can be listed before its new checksum is.
+        listed = f"{self.columns[name]} {self.columns.get(f'{name}.md5', '')}".strip()
+        return remote(self.folders[name], name, listed)
 
     def ready(self, name: str) -> bool:
         if self.online:  # NLM has no checksums for MeSH
@@ -108,7 +150,7 @@ def _roots(source: str) -> tuple[str, str]:
         return source, source
     folder = str(Path(source).expanduser().absolute())
     if not source or names(folder) is None:
-        raise InputError(source or '""', 'there is no such folder; a source is "nlm", a URL or a folder')
+        raise InputError(shown(source) or '""', 'there is no such folder; a source is "nlm", a URL or a folder')
     return folder, folder
 
 

@@ -1,11 +1,11 @@
-"""scheduler."""
+"""scheduler and skip."""
 
 import os
 import signal
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from pnrelabel.cli import options, results
 from pnrelabel.cli.answer import answer
@@ -33,12 +33,17 @@ def scheduler(
     """Load and label each new MeSH year, baseline and update file.
 
     It uses the newest model, and trains one if there is none. A run whose labels look wrong is held back.
+    With --once, the status is 1 for as long as a gap, or a failed, cancelled or held run, leaves files unpublished.
     """
+    held: list[int] = []
 
     def act(client: "Client") -> object:
         given = method.keywords(backbone=backbone)
         if once:
-            return client.poll(**given, every=every) or {"run": None}
+            job = client.poll(**given, every=every)
+            if job and job.state() == "held":
+                held.append(job.id)
+            return job or {"run": None}
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with service() as own:
             own.serve_metrics()
@@ -48,3 +53,21 @@ def scheduler(
     if source:
         os.environ["PNRELABEL_SOURCE"] = source
     answer(lambda result: results.outcome(result) if result.get("run") else ["Nothing is new."] * once, as_json, act)
+    if held:
+        advice = f"if its labels are right, run `pnrelabel runs publish {held[0]}`"
+        print(f"error: run {held[0]} is held back, so users see the labels from before; {advice}", file=sys.stderr)
+        raise Exit(1)
+
+
+@commands.command(epilog="Example: pnrelabel skip pubmed26n1300.xml.gz")
+def skip(
+    file: Annotated[str, Argument(metavar="FILE", help="The name of one of NLM's numbered files.")],
+    undo: Annotated[bool, Option("--undo", help="Let the scheduler load it after all.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Let the scheduler pass over a file that is missing or stays corrupt.
+
+    The new citations, revisions and deletions in it are not loaded.
+    """
+    said = f"From the next poll on, the scheduler {'no longer passes' if undo else 'passes'} over this file."
+    answer(lambda _: [said], as_json, lambda client: client.skip(file, undo=undo), skipped=not undo)

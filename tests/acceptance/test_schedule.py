@@ -148,7 +148,7 @@ def test_the_scheduler_does_not_undo_a_rollback(polling, nlm, pmids):
         nlm.add_baseline(2026, number, fever(number))
         polling.poll(weak_only=True)
     rolled_back = polling.rollback()
-    assert polling.poll(weak_only=True) is None
+    assert (polling.poll(weak_only=True).id, polling.job(rolled_back).state()) == (rolled_back, "held")
     nlm.add_update(2026, 3, fever(3))
     assert polling.poll(weak_only=True).result()["error"] == f"run {rolled_back} is still held back"
     assert pmids() == [1]

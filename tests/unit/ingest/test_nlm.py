@@ -98,6 +98,51 @@ def test_a_year_is_found_before_and_after_it_moves(nlm, source):
         find_mesh(source, 2026)
 
 
+def test_years_up_to_2010_are_found_in_the_folder_that_they_share(nlm, source):
+    write(nlm.folder / "projects/mesh/1999-2010/xmlmesh/desc2006.gz", "")
+    assert find_mesh(source, 2006).location == f"{source}/projects/mesh/1999-2010/xmlmesh/desc2006.gz"
+
+
+@pytest.mark.parametrize(
+    ("baseline", "updates", "missing", "in_baseline"),
+    [
+        ([1, 2], [3, 4], [], False),
+        ([5, 6], [], [], False),
+        ([], [7, 8], [], False),
+        ([1], [2, 4, 7], [3, 5, 6], False),
+        ([1, 3], [], [2], True),
+        ([1, 2], [4], [3], True),
+        ([2, 3], [4], [1], True),
+    ],
+)
+def test_a_file_is_missing_once_a_later_one_is_ready(nlm, source, baseline, updates, missing, in_baseline):
+    fill(nlm, baseline, updates)
+    found = offer(source)
+    assert (found.missing, found.baseline_has_gap) == ([f"pubmed26n{n:04d}.xml.gz" for n in missing], in_baseline)
+
+
+@pytest.mark.parametrize(
+    "row", ['<pre><a href="{0}">x</a> 2026-01-{1} 19M\n</pre>', '<tr><td><a href="{0}">x</a></td><td>{1}M</td></tr>']
+)
+def test_a_numbered_file_is_stamped_with_what_the_listing_says_of_it_and_of_its_checksum(nlm, row):
+    (path,) = fill(nlm, [1], [])
+
+    def stamp(of_file, of_checksum):
+        write(
+            path.with_name("index.html"), row.format(path.name, of_file) + row.format(f"{path.name}.md5", of_checksum)
+        )
+        return offer(nlm.url).baseline[0].stamp
+
+    assert len({stamp(10, 10), stamp(10, 10), stamp(11, 10), stamp(11, 11)}) == 3
+
+
+def test_updates_to_a_baseline_that_the_source_lacks_are_an_error(nlm, source):
+    fill(nlm, [1], [], year=2025)
+    fill(nlm, [], [3])
+    with pytest.raises(InputError, match=r"pubmed26n0003\.xml\.gz follows a newer baseline"):
+        offer(source)
+
+
 def test_nlm_means_one_host_for_mesh_and_one_for_pubmed(nlm, tmp_path, monkeypatch):
     fill(nlm, [1], [2])
     with NlmServer(tmp_path / "other") as other:
