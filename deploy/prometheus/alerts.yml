@@ -41,6 +41,39 @@ groups:
           summary: Every poll has failed for six hours.
           runbook: docs/runbook.md#pollsfailing
 
+      - alert: SourceGap
+        expr: max(pnrelabel_source_missing_files) > 0
+        for: 3h
+        labels: {severity: warning}
+        annotations:
+          summary: The source lacks a file, so the later ones are not labelled.
+          runbook: docs/runbook.md#sourcegap
+
+      - alert: FileFailing
+        # The gauge is 0 while a poll tries the file again.
+        expr: max_over_time(max(pnrelabel_source_failing_files)[30m:1m]) > 0
+        for: 3h
+        labels: {severity: warning}
+        annotations:
+          summary: One of the source's files has not loaded for three hours, so nothing new is published.
+          runbook: docs/runbook.md#filefailing
+
+      - alert: ScheduledRunStopped
+        expr: max(pnrelabel_scheduled_run_stopped) == 1 unless max(pnrelabel_source_failing_files) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The scheduler's newest run has failed or was cancelled, so the source's news is not published.
+          runbook: docs/runbook.md#scheduledrunstopped
+
+      - alert: ItemsHung
+        expr: max by (queue) (pnrelabel_hung_items) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: An item on the {{ $labels.queue }} queue was stopped for making no progress, and is still not done.
+          runbook: docs/runbook.md#itemshung
+
       - alert: ItemsFailed
         expr: max by (queue) (pnrelabel_failed_items) > 0
         for: 5m

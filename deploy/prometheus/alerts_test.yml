@@ -106,6 +106,73 @@ tests:
         eval_time: 390m
         exp_samples: []
 
+  - name: a gap outlasts an upload, and is filled
+    interval: 1m
+    input_series:
+      - {series: 'up{job="pnrelabel", instance="a"}', values: 1x220}
+      - {series: 'pnrelabel_source_missing_files', values: 2x200 0x19}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 2h
+        exp_samples: []
+      - expr: *firing
+        eval_time: 190m
+        exp_samples: [{labels: '{alertname="SourceGap"}', value: 1}]
+      - expr: *firing
+        eval_time: 210m
+        exp_samples: []
+
+  - name: a file fails at each hourly try, until it is skipped
+    interval: 1m
+    input_series:
+      - {series: 'up{job="pnrelabel", instance="a"}', values: 1x280}
+      - {series: 'pnrelabel_source_failing_files', values: 1x54 0x4 1x54 0x4 1x54 0x4 1x49 0x50}
+      - {series: 'pnrelabel_scheduled_run_stopped', values: 1x54 0x4 1x54 0x4 1x54 0x4 1x49 0x50}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 170m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 200m
+        exp_samples: [{labels: '{alertname="FileFailing"}', value: 1}]
+      - expr: *firing
+        eval_time: 270m
+        exp_samples: []
+
+  - name: a scheduled run is cancelled, and retried
+    interval: 1m
+    input_series:
+      - {series: 'up{job="pnrelabel", instance="a"}', values: 1x40}
+      - {series: 'pnrelabel_scheduled_run_stopped', values: 1x30 0x9}
+      - {series: 'pnrelabel_source_failing_files', values: 0x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 20m
+        exp_samples: [{labels: '{alertname="ScheduledRunStopped"}', value: 1}]
+      - expr: *firing
+        eval_time: 35m
+        exp_samples: []
+
+  - name: a hung item that soon succeeds is no alert, and one that does not is
+    interval: 1m
+    input_series:
+      - {series: 'up{job="pnrelabel", instance="a"}', values: 1x40}
+      - {series: 'pnrelabel_hung_items{queue="cpu"}', values: 1x5 0x34}
+      - {series: 'pnrelabel_hung_items{queue="gpu"}', values: 1x30 0x9}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 20m
+        exp_samples: [{labels: '{alertname="ItemsHung", queue="gpu"}', value: 1}]
+      - expr: *firing
+        eval_time: 35m
+        exp_samples: []
+
   - name: failed items that two processes report are one alert, until the run is retried
     interval: 1m
     input_series:

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
 from pnrelabel.db.sql import Connection
-from pnrelabel.db.work import ledger, monitoring, presence
+from pnrelabel.db.work import ledger, monitoring, presence, schedule
 from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.models.errors import PnrelabelError
 from pnrelabel.workers.runtime.broker import Broker
@@ -34,10 +34,15 @@ GAUGES = {
     "runs_running": ((), "Unfinished runs."),
     "run_progress_ratio": (("kind",), "How far each stage of the unfinished runs is, from 0 to 1."),
     "failed_items": (("queue",), "Items that were set aside, in runs that nobody has retried or replaced."),
+    "hung_items": (("queue",), "Items that were stopped in the last day for making no progress, and are not done."),
     "runs_held": ((), "Runs that the scheduler has held back since the published one."),
     "poll_age_seconds": ((), "Time since the scheduler's last poll. Absent before the first."),
     "poll_interval_seconds": ((), "The time that it should leave between polls."),
     "poll_failed": ((), "1 if the last poll failed."),
+    "source_missing_files": ((), "Files that the source lacked at the last poll, though it had later ones."),
+    "source_failing_files": ((), "Files that the scheduler's newest run has failed to load."),
+    "source_skipped_files": ((), "Files that the scheduler passes over, after `pnrelabel skip`."),
+    "scheduled_run_stopped": ((), "1 if the scheduler's newest run has failed or was cancelled."),
     "published_age_seconds": ((), "Time since the last run was published."),
     "published_f1_drop": ((), "Its fall in micro-F1 from the published run before; 0 if it was held and accepted."),
     "fgsi": (
@@ -113,7 +118,7 @@ def _read_broker(broker: Broker) -> list[Sample]:
 
 
 def _work(db: Connection) -> Iterator[Sample]:
-    rows, failed = monitoring.open_items(db), monitoring.failed_items(db)
+    rows, failed, hung = monitoring.open_items(db), monitoring.failed_items(db), monitoring.hung_items(db)
     serving = Counter(queue for worker in presence.workers(db) for queue in worker.queues)
     for queue in QUEUES:
         own = [row for row in rows if row.queue == queue]
@@ -123,6 +128,7 @@ def _work(db: Connection) -> Iterator[Sample]:
         yield "backlog_age_seconds", (queue,), max((row.age for row in backlog), default=0)
         yield "work_done_items", (queue,), round(sum(row.work for row in own), 6)  # the order must not show
         yield "failed_items", (queue,), failed.get(queue, 0)
+        yield "hung_items", (queue,), hung.get(queue, 0)
     for kind in sorted({row.kind for row in rows} - {ledger.PLAN}):
         own = [row for row in rows if row.kind == kind]
         yield "run_progress_ratio", (kind,), sum(row.work for row in own) / sum(row.items for row in own)
@@ -131,10 +137,14 @@ def _work(db: Connection) -> Iterator[Sample]:
 
 def _schedule(db: Connection) -> Iterator[Sample]:
     yield "runs_held", (), monitoring.held_runs(db)
+    yield "source_failing_files", (), len(schedule.failing_files(db))
+    yield "source_skipped_files", (), len(schedule.skipped(db))
+    yield "scheduled_run_stopped", (), schedule.has_stopped(db)
     if poll := monitoring.last_poll(db):
         yield "poll_age_seconds", (), poll.age
         yield "poll_interval_seconds", (), poll.every_seconds
         yield "poll_failed", (), poll.error is not None
+        yield "source_missing_files", (), poll.missing_files
 
 
 def _quality(db: Connection) -> Iterator[Sample]:
