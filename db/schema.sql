@@ -182,6 +182,10 @@ CREATE SEQUENCE datasets_id_seq
 
 ALTER SEQUENCE datasets_id_seq OWNED BY datasets.id;
 
+CREATE TABLE default_model (
+    name text NOT NULL
+);
+
 CREATE TABLE descriptors (
     vocabulary_id integer NOT NULL,
     ui text NOT NULL COLLATE pg_catalog."C",
@@ -208,7 +212,10 @@ CREATE TABLE files (
     digest text NOT NULL,
     counts jsonb DEFAULT '{}'::jsonb NOT NULL,
     resume_at bigint DEFAULT 0 NOT NULL,
-    loaded_at timestamp with time zone
+    loaded_at timestamp with time zone,
+    md5 text,
+    stamp text,
+    same_as integer
 );
 
 CREATE SEQUENCE files_id_seq
@@ -225,7 +232,8 @@ CREATE TABLE folders (
     key text NOT NULL,
     name text NOT NULL,
     part integer NOT NULL,
-    data bytea NOT NULL
+    data bytea NOT NULL,
+    wanted_at timestamp with time zone DEFAULT now() NOT NULL
 );
 ALTER TABLE ONLY folders ALTER COLUMN data SET STORAGE EXTERNAL;
 
@@ -289,6 +297,7 @@ CREATE TABLE items (
     sent_at timestamp with time zone,
     started_at timestamp with time zone,
     finished_at timestamp with time zone,
+    hung_at timestamp with time zone,
     CONSTRAINT items_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'running'::text, 'done'::text, 'failed'::text, 'cancelled'::text])))
 );
 ALTER TABLE ONLY items ALTER COLUMN payload SET STORAGE EXTERNAL;
@@ -430,9 +439,11 @@ CREATE TABLE models (
     id integer NOT NULL,
     name text NOT NULL,
     fingerprint text NOT NULL,
-    folder text NOT NULL,
+    folder text,
     card jsonb NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    origin text NOT NULL,
+    CONSTRAINT models_origin_check CHECK ((origin = ANY (ARRAY['trial'::text, 'run'::text, 'user'::text])))
 );
 
 CREATE SEQUENCE models_id_seq
@@ -467,7 +478,8 @@ CREATE TABLE polls (
     every_seconds real NOT NULL,
     polled_at timestamp with time zone NOT NULL,
     succeeded_at timestamp with time zone,
-    error text
+    error text,
+    missing_files integer DEFAULT 0 NOT NULL
 );
 
 CREATE SEQUENCE pools_id_seq
@@ -582,6 +594,11 @@ CREATE TABLE sentences (
     pmid integer NOT NULL
 );
 
+CREATE TABLE skipped_files (
+    number integer NOT NULL,
+    skipped_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
 CREATE TABLE trained (
     fingerprint text NOT NULL,
     folder text NOT NULL,
@@ -590,7 +607,9 @@ CREATE TABLE trained (
 
 CREATE TABLE vocabularies (
     id integer NOT NULL,
-    year smallint NOT NULL
+    year smallint NOT NULL,
+    given integer NOT NULL,
+    withdrawn boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE workers (
@@ -730,6 +749,9 @@ ALTER TABLE ONLY scores
 ALTER TABLE ONLY sentences
     ADD CONSTRAINT sentences_pkey PRIMARY KEY (file_id, id);
 
+ALTER TABLE ONLY skipped_files
+    ADD CONSTRAINT skipped_files_pkey PRIMARY KEY (number);
+
 ALTER TABLE ONLY trained
     ADD CONSTRAINT trained_pkey PRIMARY KEY (fingerprint);
 
@@ -745,11 +767,15 @@ CREATE INDEX citations_by_heading ON citations USING gin (headings) WHERE live;
 
 CREATE INDEX citations_by_part ON citations USING btree (part) WHERE live;
 
+CREATE INDEX citations_by_series ON citations USING btree (series) WHERE (mod(series, 2) = 0);
+
 CREATE INDEX citations_deleted ON citations USING btree (pmid) WHERE deleted;
 
 CREATE INDEX citations_retired ON citations USING btree (pmid) WHERE retired;
 
 CREATE INDEX citations_with_versions ON citations USING btree (pmid) WHERE (version <> 1);
+
+CREATE UNIQUE INDEX default_model_once ON default_model USING btree ((true));
 
 CREATE INDEX former_by_article ON former USING btree (pmid);
 
@@ -758,6 +784,8 @@ CREATE INDEX former_by_end ON former USING btree (until);
 CREATE INDEX former_by_heading ON former USING gin (headings) WITH (fastupdate=off) WHERE live;
 
 CREATE INDEX former_by_part ON former USING btree (part) WHERE live;
+
+CREATE INDEX items_hung ON items USING btree (hung_at) WHERE (hung_at IS NOT NULL);
 
 CREATE INDEX items_open ON items USING btree (run_id, id) WHERE (state = ANY (ARRAY['pending'::text, 'running'::text]));
 
@@ -794,6 +822,9 @@ ALTER TABLE ONLY downloads
 
 ALTER TABLE ONLY evaluations
     ADD CONSTRAINT evaluations_run_id_fkey FOREIGN KEY (run_id) REFERENCES runs(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY files
+    ADD CONSTRAINT files_same_as_fkey FOREIGN KEY (same_as) REFERENCES files(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY items
     ADD CONSTRAINT items_run_id_fkey FOREIGN KEY (run_id) REFERENCES runs(id) ON DELETE CASCADE;

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 UNSERVED_SECONDS = 3
+HELD = "run {0} is held back, so users see the labels from before; if it is right, run `pnrelabel runs publish {0}`"
 UNSERVED = "run %d is waiting: no worker serves the %s queue; start one with `pnrelabel worker --queues %s`"
 
 
@@ -91,7 +92,7 @@ class Job:
         if result["state"] in ("failed", "cancelled"):
             raise JobError(self, result["error"])
         if result["state"] == "held":
-            log.warning("run %d is held back, so users still see the labels from before:\n%s", self.id, result["error"])
+            log.warning(HELD.format(self.id))
         return result
 
     def _await_workers(self, deadline: float) -> None:

@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pnrelabel.models.errors import UsageError
+from pnrelabel.models.quality.holding import Limits
 
 
 def _default_home() -> Path:
@@ -44,6 +45,10 @@ class Settings(BaseSettings):
     """Candidate pairs in one work item. Larger descriptors are cut, and smaller ones share an item."""
     lease_seconds: float = Field(60, gt=0)
     """How soon the item of a worker that has stopped answering runs again."""
+    stall_idle_seconds: float = Field(3600, gt=0, le=1e9)
+    """An item is stopped after this long in which it neither reports progress, computes, nor runs a statement."""
+    stall_busy_seconds: float = Field(86_400, gt=0, le=1e9)
+    """It is also stopped after this long without a report of progress, however busy it is."""
     max_attempts: int = Field(3, gt=0)
     """Tries after which an item is set aside as failed."""
     outage_seconds: float = Field(300, ge=0)
@@ -55,9 +60,9 @@ class Settings(BaseSettings):
     hold_f1_drop: float = Field(0.02, ge=0)
     """A scheduled run is held back if its held-out micro-F1 is this much below the published run's."""
     hold_jump_factor: float = Field(3, ge=1)
-    """It is also held back if a label's count rises or falls by this factor, beyond the growth of its host."""
+    """Any run is held back if a label's count falls by this factor; a scheduled one also if it outgrows its host so."""
     hold_jump_labels: int = Field(100, gt=0)
-    """A change of fewer articles than this is no jump."""
+    """A change of fewer labels than this holds no run back."""
     keep_runs: int = Field(30, gt=0)
     """The scheduler prunes its own runs, apart from this many."""
     metrics_host: str = "127.0.0.1"
@@ -68,6 +73,10 @@ class Settings(BaseSettings):
     """How a worker and the scheduler log. `auto` is text on a terminal, and otherwise JSON lines."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least that they log."""
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.hold_f1_drop, self.hold_jump_factor, self.hold_jump_labels)
 
     @field_validator("home")
     @classmethod

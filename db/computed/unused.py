@@ -96,7 +96,7 @@ def _vocabularies(db: Connection) -> None:
     for year, counting in vocabularies.by_year(db).items():
         replaced = column(
             db,
-            f"""DELETE FROM vocabularies v WHERE year = :year AND id < :counting
+            f"""DELETE FROM vocabularies v WHERE year = :year AND id <> :counting
                 AND NOT EXISTS (SELECT FROM runs WHERE facts#>>'{{mesh,vocabulary_id}}' = v.id::text)
                 AND NOT EXISTS (SELECT FROM items WHERE run_id IN (SELECT id FROM runs WHERE {STOPPED})
                                 AND kind = 'mesh' AND result->>'id' = v.id::text)

@@ -112,9 +112,11 @@ def _store(db: Connection, first_part: int) -> None:
 
 
 def take_back(db: Connection, file_id: int, wrong_files: Collection[int]) -> None:
-    """Undo the records of these files that still count: those that they displaced count again."""
+    """Undo the records of these of NLM's files that still count: those that they displaced count again."""
     wrong = list(wrong_files)
-    from_wrong = f"{_file_of('c')} = ANY(CAST(:wrong AS int[]))"
+    places = "SELECT (counts->>'series')::int FROM files WHERE id = ANY(CAST(:wrong AS int[]))"
+    from_wrong = f"""{precedence.is_nlms("c")} AND c.series = ANY(ARRAY({places}))
+                     AND {_file_of("c")} = ANY(CAST(:wrong AS int[]))"""
     displaced = f"""SELECT DISTINCT ON (pmid, version) f.* FROM citations c JOIN former f USING (pmid, version)
                     WHERE {from_wrong} AND displaced_by = ANY(CAST(:wrong AS int[]))
                       AND {_file_of("f")} <> ALL(CAST(:wrong AS int[]))

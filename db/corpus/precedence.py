@@ -6,7 +6,7 @@ The arguments are the aliases of rows that have the columns of `citations`.
 
 def is_nlms(row: str) -> str:
     """Whether it is from one of NLM's numbered files."""
-    return f"({row}.series % 2 = 0)"
+    return f"(mod({row}.series, 2) = 0)"
 
 
 def wins(new: str, old: str) -> str:

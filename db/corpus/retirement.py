@@ -7,7 +7,7 @@ from pnrelabel.db.corpus import history, precedence
 from pnrelabel.db.sql import Connection, execute, value
 
 IS_LACKING = f"""(NOT c.deleted AND {precedence.is_nlms("c")}
-                  AND greatest(c.series, c.listed) < (SELECT baseline FROM corpus))"""
+                  AND c.series < :baseline AND coalesce(c.listed, 0) < :baseline)"""
 
 
 def baseline(db: Connection) -> int:
@@ -27,7 +27,7 @@ def settle(db: Connection, file_id: int, among: str | None = None) -> None:
     chosen = f"c.pmid = ANY(ARRAY({among}))" if among else "true"
     unsettled = f"""SELECT pmid FROM citations c WHERE {chosen} AND NOT retired AND {IS_LACKING}
                     UNION SELECT pmid FROM citations c WHERE retired AND NOT {IS_LACKING}"""
-    if revised := history.in_new_parts(db, unsettled):
-        with history.revising(db, file_id, revised):
+    if revised := history.in_new_parts(db, unsettled, baseline=(series := baseline(db))):
+        with history.revising(db, file_id, revised, baseline=series):
             query = f"UPDATE citations c SET retired = {IS_LACKING} WHERE pmid = ANY(ARRAY(SELECT pmid FROM revised))"
-            execute(db, query)
+            execute(db, query, baseline=series)

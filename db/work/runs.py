@@ -84,12 +84,6 @@ def running(db: Connection, key: str) -> Run | None:
     return _find(db, "key = :key AND state = 'running'", key=key)
 
 
-def scheduled(db: Connection, version: str) -> Run | None:
-    """The scheduler's unfinished run, or else that of this version. Until the commit, nobody else can start one."""
-    lock(db, "schedule")
-    return _find(db, "version IS NOT NULL AND state = 'running'") or _find(db, "version = :version", version=version)
-
-
 def has_all_files_of(db: Connection, run_id: int, other_id: int) -> bool:
     query = "SELECT own.file_ids @> other.file_ids FROM runs own, runs other WHERE own.id = :own AND other.id = :other"
     return bool(value(db, query, own=run_id, other=other_id))

@@ -30,6 +30,7 @@ def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: ob
 
     problem: PnrelabelError | None = None
     result: Result | None = None
+    is_held = False
     try:
         with progress_display() as on_progress, Client(on_progress) as client:
             try:
@@ -37,6 +38,7 @@ def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: ob
             except JobError as error:
                 problem, outcome = error, error.job
             result = more | (outcome.result() if isinstance(outcome, Job) else outcome or {})
+            is_held = isinstance(outcome, Job) and result["state"] == "held"
     except PnrelabelError as error:
         problem = error
     except OperationalError as error:
@@ -59,3 +61,5 @@ def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: ob
     if problem:
         print(*(f"error: {line}" for line in str(problem).splitlines()), sep="\n", file=sys.stderr)
         raise typer.Exit(2 if isinstance(problem, UsageError) else 1)
+    if is_held:  # the Job has said so, and how to publish it
+        raise typer.Exit(1)

@@ -35,11 +35,12 @@ def roll_back(db: Connection, run_id: int | None) -> int:
     return run_id
 
 
-def prune(session: Session, keep: int) -> list[int]:
+def prune(session: Session, keep: int, *, scheduled_only: bool = False) -> list[int]:
     if keep < 0:
         raise UsageError("--keep cannot be negative")
-    pruned = session.store.transact(lambda db: pruning.prune(db, keep))
+    pruned = session.store.transact(lambda db: pruning.prune(db, keep, scheduled_only=scheduled_only))
     session.store.drop_unused_copies()
-    with session.store.autocommit() as db:
-        pruning.vacuum(db)
+    if session.broker is None:
+        with session.store.autocommit() as db:
+            pruning.vacuum(db)
     return pruned

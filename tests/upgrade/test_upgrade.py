@@ -125,7 +125,7 @@ def test_its_command_then_ends_as_in_a_new_store(released, upgraded, tiny_change
 def test_a_held_run_stays_held_until_it_is_published_and_can_be_rolled_back(released, upgraded, folder):
     held = released["runs"]["held"]
     with upgraded(released["url"], source=str(folder / "source")) as client:
-        assert client.poll() is None
+        assert (client.poll().id, client.job(held).state()) == (held, "held")
         client.publish(held)
         assert_same(seen.export(client), released["seen"]["exports"][str(held)])
         client.rollback()

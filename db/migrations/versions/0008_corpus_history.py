@@ -3,7 +3,7 @@
 from alembic import op
 
 revision = "0008"
-down_revision = "0006"
+down_revision = "0007"
 
 CORPUS = """
 ALTER TABLE corpus
@@ -19,6 +19,7 @@ ALTER TABLE citations
     ADD listed integer DEFAULT 0,  -- the last series of NLM's other files that had it; null if no other file had
     ALTER automated DROP NOT NULL;                -- null where the format does not say
 ALTER TABLE citations ALTER listed DROP DEFAULT;
+CREATE INDEX citations_by_series ON citations (series) WHERE mod(series, 2) = 0;
 CREATE INDEX citations_retired ON citations (pmid) WHERE retired;
 -- Only files that name their headings have MeSH in their digest. Of those, only XML from before 2015 names the indexer.
 UPDATE citations SET automated = NULL

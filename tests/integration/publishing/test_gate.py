@@ -155,7 +155,7 @@ def test_a_mended_update_takes_back_what_the_wrong_one_did(offer, poll, seen):
     assert (poll().state(), seen()) == ("done", list(range(1, 302)))
 
 
-def test_a_partial_mesh_year_is_held_and_taking_it_away_is_enough(source, offer, poll, seen):
+def test_a_partial_mesh_year_is_held_and_taking_it_away_is_enough(client, source, offer, poll, seen):
     offer("baseline/26n0001.xml", *fevers([1, 2]), citation(5, "Wye ache.", WYE.ui))
     poll()
     excerpt = mesh_file(source / "desc2027.xml", WYE, *FILLERS[:3])
@@ -164,6 +164,7 @@ def test_a_partial_mesh_year_is_held_and_taking_it_away_is_enough(source, offer,
     excerpt.unlink()
     offer("updatefiles/26n0002.xml", *fevers([3]))
     assert (poll().state(), seen()) == ("done", [1, 2, 3])
+    assert client.relabel(weak_only=True).result()["mesh_year"] == 2026
 
 
 def test_a_small_run_does_not_end_a_hold(client, offer, poll, seen):
