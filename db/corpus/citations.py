@@ -82,7 +82,7 @@ def _drop_repeats(db: Connection) -> None:
 
 
 def _drop_losers(db: Connection, first_part: int, replaced: Collection[int]) -> None:
-    """One of NLM's is kept aside for a while, in case the file that it lost to turns out to be wrong."""
+    """A dated one, or one of NLM's, is kept aside for a while, in case the file that it lost to is wrong."""
     execute(
         db,
         f"""WITH lost AS (
@@ -92,7 +92,7 @@ def _drop_losers(db: Connection, first_part: int, replaced: Collection[int]) -> 
             aside AS (
                 INSERT INTO former ({COLUMNS}, digest, live, retired, part, until, displaced_by)
                 SELECT {COLUMNS}, 0, false, false, :first_part, :first_part, winner FROM lost i
-                WHERE differs AND {precedence.is_nlms("i")})
+                WHERE differs AND ({precedence.is_nlms("i")} OR revised IS NOT NULL))
             UPDATE citations c SET listed = {precedence.listed("c", "i", stored="c")} FROM lost i
             WHERE (c.pmid, c.version) = (i.pmid, i.version) AND c.pmid = ANY(ARRAY(SELECT pmid FROM lost))""",
         first_part=first_part,
@@ -120,7 +120,7 @@ def take_back(db: Connection, file_id: int, wrong_files: Collection[int]) -> Non
     displaced = f"""SELECT DISTINCT ON (pmid, version) f.* FROM citations c JOIN former f USING (pmid, version)
                     WHERE {from_wrong} AND displaced_by = ANY(CAST(:wrong AS int[]))
                       AND {_file_of("f")} <> ALL(CAST(:wrong AS int[]))
-                    ORDER BY pmid, version, {precedence.is_nlms("f")} DESC, f.series DESC, f.revision DESC"""
+                    ORDER BY pmid, version, {precedence.rank("f")} DESC"""
     if restored := history.in_new_parts(db, displaced, wrong=wrong):
         with history.revising(db, file_id, restored, wrong=wrong):
             query = f"""UPDATE citations c SET ({", ".join(RECORD + ORIGIN)}) = ({of("f", RECORD + ORIGIN)})

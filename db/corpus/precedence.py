@@ -15,8 +15,13 @@ def wins(new: str, old: str) -> str:
                         THEN {new}.series = {old}.series OR {new}.revised IS NULL OR {old}.revised IS NULL
                         WHEN {is_nlms(new)} OR {is_nlms(old)} THEN false
                         ELSE {new}.revised IS NULL AND {old}.revised IS NULL END"""
-    return f"""CASE WHEN {by_place} THEN ({_place(new)}) >= ({_place(old)})
-                    ELSE ({_date(new)}, {_place(new)}) >= ({_date(old)}, {_place(old)}) END"""
+    return f"CASE WHEN {by_place} THEN {_place(new)} >= {_place(old)} ELSE {rank(new)} >= {rank(old)} END"
+
+
+def rank(row: str) -> str:
+    """By date first. A deletion has none, and stands against every date. So does an undated record of NLM's own."""
+    undated = f"CASE WHEN {row}.deleted OR {is_nlms(row)} THEN date 'infinity' ELSE date '-infinity' END"
+    return f"(coalesce({row}.revised, {undated}), {row}.deleted, {_place(row)})"
 
 
 def listed(winner: str, loser: str, stored: str) -> str:
@@ -26,10 +31,4 @@ def listed(winner: str, loser: str, stored: str) -> str:
 
 
 def _place(row: str) -> str:
-    return f"{is_nlms(row)}, {row}.fidelity, {row}.series, {row}.revision"
-
-
-def _date(row: str) -> str:
-    """A deletion has none, and stands against every date. So does an undated record of NLM's own."""
-    undated = f"CASE WHEN {row}.deleted OR {is_nlms(row)} THEN date 'infinity' ELSE date '-infinity' END"
-    return f"coalesce({row}.revised, {undated}), {row}.deleted"
+    return f"({is_nlms(row)}, {row}.fidelity, {row}.series, {row}.revision)"

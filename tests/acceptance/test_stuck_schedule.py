@@ -194,13 +194,13 @@ def test_every_poll_fails_until_a_cancelled_run_is_retried(nlm, polling, poll, p
     assert (poll(), pmids()) == (None, [1])
 
 
-def test_every_poll_fails_while_its_run_is_held(nlm, polling, once, command):
+def test_every_poll_fails_while_its_run_is_held(nlm, polling, once, command, caplog):
     nlm.add_baseline(2026, 1, fever(1), *map(plain, range(100, 110)))
     assert once().exit_code == 0
     nlm.add_mesh(2027, WIDER)
     assert once().exit_code == 1
     done = command("scheduler --once --weak-only --json")
-    assert (done.exit_code, json.loads(done.stdout)["state"], "runs publish 2" in done.stderr) == (1, "held", True)
+    assert (done.exit_code, json.loads(done.stdout)["state"], "runs publish 2" in caplog.text) == (1, "held", True)
     polling.publish(2)
     assert once().exit_code == 0
 
