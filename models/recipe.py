@@ -162,7 +162,10 @@ class Training(FineTuning):
     def settled(self, *, on_gpu: bool) -> Self:
         """With numbers in place of `auto`."""
         budget = GPU_BUDGET if on_gpu else CPU_BUDGET
-        return self.model_copy(update={key: value for key, value in budget.items() if getattr(self, key) == "auto"})
+        return self.with_budget({key: value for key, value in budget.items() if getattr(self, key) == "auto"})
+
+    def with_budget(self, budget: Mapping[str, object]) -> Self:
+        return self.model_validate(dict(self) | dict(budget))
 
     @property
     def tuning(self) -> FineTuning:

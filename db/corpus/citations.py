@@ -38,6 +38,7 @@ class Origin(NamedTuple):
     file_id: int
     series: int
     fidelity: int = 0  # of the file's format
+    is_read_again: bool = False  # a release that stored no revision dates has loaded it, and perhaps later files
 
 
 def merge(db: Connection, origin: Origin, citations: Iterable[Sequence[Any]], replaced: Collection[int] = ()) -> int:
@@ -55,7 +56,7 @@ def merge(db: Connection, origin: Origin, citations: Iterable[Sequence[Any]], re
     _drop_repeats(db)
     first_part = history.add_parts(db, count)
     if value(db, "SELECT EXISTS (SELECT FROM citations WHERE pmid = ANY(ARRAY(SELECT pmid FROM incoming)))"):
-        _drop_losers(db, first_part, replaced)
+        _drop_losers(db, first_part, origin, replaced)
         changed = f"""SELECT i.pmid, max({PART}) AS part FROM incoming i JOIN citations c ON {KNOWN}
                       WHERE c.version <> i.version OR {DIFFERS} GROUP BY 1"""
         with history.revising(db, origin.file_id, changed, first_part=first_part):
@@ -81,13 +82,16 @@ def _drop_repeats(db: Connection) -> None:
         )
 
 
-def _drop_losers(db: Connection, first_part: int, replaced: Collection[int]) -> None:
+def _drop_losers(db: Connection, first_part: int, origin: Origin, replaced: Collection[int]) -> None:
     """A dated one, or one of NLM's, is kept aside for a while, in case the file that it lost to is wrong."""
+    loses = f"NOT {precedence.wins('i', 'c')}"
+    if origin.is_read_again:
+        loses += f" OR NOT {precedence.is_nlms('i')} AND c.revised IS NULL AND c.revision > i.revision"
     execute(
         db,
         f"""WITH lost AS (
                 DELETE FROM incoming i USING citations c
-                WHERE {SAME} AND {_file_of("c")} <> ALL(CAST(:replaced AS int[])) AND NOT {precedence.wins("i", "c")}
+                WHERE {SAME} AND {_file_of("c")} <> ALL(CAST(:replaced AS int[])) AND ({loses})
                 RETURNING i.*, {DIFFERS} AS differs, {_file_of("c")} AS winner),
             aside AS (
                 INSERT INTO former ({COLUMNS}, digest, live, retired, part, until, displaced_by)

@@ -137,7 +137,22 @@ def note_labels(db: Connection, run_id: int, whole: bool) -> None:
 def end(db: Connection, run_id: int, state: State, why: str | None = None, was: State = "running") -> bool:
     query = """UPDATE runs SET state = :state, error = :why, finished_at = coalesce(finished_at, now())
                WHERE id = :id AND state = :was"""
-    return bool(execute(db, query, id=run_id, state=state, why=why, was=was).rowcount)
+    has_ended = bool(execute(db, query, id=run_id, state=state, why=why, was=was).rowcount)
+    if has_ended and state in ("done", "held"):
+        _forget_queries(db, run_id)
+    return has_ended
+
+
+def _forget_queries(db: Connection, run_id: int) -> None:
+    """A URL's query can hold a key or a signature. It is kept only while the run may still have to download."""
+    execute(
+        db,
+        """UPDATE runs SET key = 'run ' || id, request = jsonb_set(request, '{sources}', (
+               SELECT jsonb_agg(source || jsonb_build_object('url', split_part(source->>'url', '?', 1)) ORDER BY place)
+               FROM jsonb_array_elements(request->'sources') WITH ORDINALITY given (source, place)))
+           WHERE id = :id AND jsonb_path_exists(request, '$.sources[*].url ? (@ like_regex "[?]")')""",
+        id=run_id,
+    )
 
 
 def cancel(db: Connection, run_id: int, why: str) -> bool:

@@ -25,6 +25,7 @@ MAX_LINE = 1 << 20
 MAX_RECORD = 32 << 20
 TAGGED = re.compile(r"([A-Z][A-Z0-9]{1,3}) {0,2}-(?:\s|$)")
 ONCE = ("TI", "JID", "DCOM", "SO")  # a second one means that two records have run together
+OPENING = {"OWN", "STAT", "LR", "IS"}  # PubMed begins its articles with these, and people who type one leave them out
 
 Fields = dict[str, list[list[str]]]  # tag -> each of its values -> the lines of that value
 
@@ -32,6 +33,7 @@ Fields = dict[str, list[list[str]]]  # tag -> each of its values -> the lines of
 def read(path: Path, wanted: Wanted) -> Iterator[Citation | Book]:
     """The format has no end mark, but PubMed ends every article with its SO field."""
     ended = unended = last_unended = 0
+    is_pubmeds_own = False
     for line, fields in _records(path, wanted):
         try:
             record = Book() if "BTI" in fields else _citation(fields)
@@ -39,9 +41,10 @@ def read(path: Path, wanted: Wanted) -> Iterator[Citation | Book]:
             raise InputError(path, f"the record at line {line}: {error}") from None
         last_unended = line if isinstance(record, Citation) and "SO" not in fields else 0
         ended += "SO" in fields
+        is_pubmeds_own = fields.keys() >= OPENING
         unended += bool(last_unended)
         yield record
-    if last_unended and ended and unended == 1:
+    if last_unended and (ended or is_pubmeds_own) and unended == 1:
         raise InputError(path, f"the last record, at line {last_unended}, has no SO field, so the file is cut short")
 
 

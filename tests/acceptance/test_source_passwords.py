@@ -41,6 +41,14 @@ def test_a_scheduled_run_stores_no_password_even_when_it_fails(settings, nlm, ex
         assert len(exported(client)) == 2
 
 
+def test_a_key_in_a_query_is_forgotten_once_its_file_is_loaded(settings, nlm):
+    nlm.login = None
+    with Client(**settings) as client:
+        client.ingest("medline", f"{nlm.url_of(nlm.files[0])}?api_key=hunter2")
+        assert client.status()["articles"] == 1
+    assert "hunter" not in dump(settings["database_url"])
+
+
 def test_a_source_that_lacks_its_scheme_is_not_stored_with_its_password(settings):
     with Client(**settings, source="me:hunter2@mirror/nlm") as client, pytest.raises(PnrelabelError):
         client.poll(weak_only=True)

@@ -6,7 +6,8 @@ import pytest
 
 from pnrelabel import sample
 from pnrelabel.workers.shared import candidates
-from tests.builders import OTHER, ZED, citation, concept, deletion, descriptor, medline_file, mesh_file
+from tests.builders import OTHER, ZED, ZED_RASH, citation, concept, deletion, descriptor, medline_file, mesh_file
+from tests.labelled import sql
 
 ALZHEIMER = "D900053"
 STEADY = [citation(n, "Nothing.", ZED.ui) for n in range(100, 140)]  # so that a few more do not outgrow the pool
@@ -81,6 +82,36 @@ def test_a_label_starts_over_when_its_host_has_grown_by_more_than_a_quarter(zed,
     assert looked_at(zed.relabel(weak_only=True)) == 10
     load(citation(11, "One too many.", ZED.ui))
     assert looked_at(zed.relabel(weak_only=True)) == 51
+
+
+def test_reruns_follow_the_descendants_that_become_candidates_or_cease_to_be(zed, load, exported):
+    load(*STEADY, *(citation(n, "Zed fever.", ZED_RASH.ui) for n in (1, 2)))
+    for change, labelled in (
+        (citation(50, "Another.", ZED.ui), []),
+        (citation(3, "Zed fever.", ZED_RASH.ui), [1, 2, 3]),  # the third hit makes its articles candidates
+        (citation(2, "No longer.", ZED_RASH.ui), []),
+    ):
+        load(change)
+        zed.relabel(weak_only=True)
+        assert pmids(exported(zed)) == labelled
+
+
+def test_a_daily_run_rewrites_no_pool(zed, load):
+    load(*STEADY)
+    zed.relabel(weak_only=True)
+    before = sql(zed, "SELECT xmin::text, id FROM pools")
+    load(citation(1, "Zed fever.", ZED.ui))
+    assert zed.relabel(weak_only=True).result()["labels"]["weak"] == 1
+    assert sql(zed, "SELECT xmin::text, id FROM pools") == before
+
+
+def test_a_profile_is_made_again_once_a_fiftieth_of_its_host_has_changed(zed, load):
+    load(*(citation(n, "Nothing.", ZED.ui) for n in range(100, 200)))
+    zed.relabel()
+    load(citation(1, "New.", ZED.ui), citation(2, "New.", ZED.ui))
+    assert looked_at(zed.relabel()) == 2
+    load(citation(3, "New.", ZED.ui))
+    assert looked_at(zed.relabel()) == 103
 
 
 def test_a_later_article_is_judged_like_its_copy_and_no_other_label_moves(trained, exported, tmp_path):

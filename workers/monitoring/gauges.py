@@ -35,7 +35,7 @@ GAUGES = {
     "run_progress_ratio": (("kind",), "How far each stage of the unfinished runs is, from 0 to 1."),
     "failed_items": (("queue",), "Items that were set aside, in runs that nobody has retried or replaced."),
     "hung_items": (("queue",), "Items that were stopped in the last day for making no progress, and are not done."),
-    "runs_held": ((), "Runs that the scheduler has held back since the published one."),
+    "runs_held": ((), "Scheduled runs that are held back while a hold is open."),
     "poll_age_seconds": ((), "Time since the scheduler's last poll. Absent before the first."),
     "poll_interval_seconds": ((), "The time that it should leave between polls."),
     "poll_failed": ((), "1 if the last poll failed."),

@@ -14,6 +14,7 @@ from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import logins
 from pnrelabel.ingest.remote.download import download, published_checksum, verify_local
+from pnrelabel.ingest.remote.urls import shown
 from pnrelabel.models.errors import InputError
 from pnrelabel.workers.request import Source
 from pnrelabel.workers.step import Stage
@@ -121,7 +122,7 @@ def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     reachable = logins.restored(url, task.store.settings.source)
     stamp = "" if file_number(given.path) else given.stamp  # a numbered file has a checksum to go by
     with task.store.begin() as db:
-        known = files.downloaded(db, url, stamp)
+        known = files.downloaded(db, shown(url), stamp)
     if known and not _must_fetch_again(task, reachable, known):
         with task.finish() as db:
             if task.item.kind == "mesh":
@@ -139,7 +140,7 @@ def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     # What loading any other file does can depend on what else is loaded.
     if file_number(path) or (given.stamp and task.item.kind == "mesh"):
         with task.store.begin() as db:
-            files.note_download(db, url, stamp, task.result["id"])
+            files.note_download(db, shown(url), stamp, task.result["id"])
 
 
 def _must_fetch_again(task: Task, url: str, known: files.File) -> bool:

@@ -38,10 +38,10 @@ def upgrade() -> None:
 
 
 def _remove_passwords(db: Connection) -> None:
-    query = text("SELECT id FROM runs WHERE strpos(request->>'sources', '@') > 0")
-    for run_id in db.execute(query).scalars().all():
+    query = text("SELECT id, state IN ('done', 'held') FROM runs WHERE request->>'sources' ~ '[@?]'")
+    for run_id, has_ended in db.execute(query).all():
         sources = db.execute(text("SELECT request->'sources' FROM runs WHERE id = :id"), {"id": run_id}).scalar_one()
-        if (cleaned := list(map(_without_login, sources))) != sources:
+        if (cleaned := [_without_login(source, drop_query=has_ended) for source in sources]) != sources:
             # The key is a hash of the request, against which a password could be guessed.
             update = """UPDATE runs SET request = jsonb_set(request, '{sources}', :sources), key = 'run ' || id
                         WHERE id = :id"""
@@ -50,9 +50,16 @@ def _remove_passwords(db: Connection) -> None:
     for item_id, payload in db.execute(query).all():
         values = {"id": item_id, "payload": Jsonb(_without_login(payload))}
         db.execute(text("UPDATE items SET payload = :payload WHERE id = :id"), values)
+    db.exec_driver_sql(
+        """WITH signed AS (DELETE FROM downloads WHERE strpos(url, '?') > 0 RETURNING *)
+           INSERT INTO downloads SELECT split_part(url, '?', 1), stamp, file_id FROM signed ON CONFLICT DO NOTHING"""
+    )
     db.exec_driver_sql("DELETE FROM polls WHERE source ~ '^[^/:]+:[^/]*@'")  # a URL that lacked its scheme
-    db.exec_driver_sql("ANALYZE runs, items, polls")  # the planner's statistics hold sample values
+    db.exec_driver_sql("ANALYZE runs, items, polls, downloads")  # the planner's statistics hold sample values
 
 
-def _without_login(file: dict[str, Any]) -> dict[str, Any]:
-    return file | {"url": re.sub(r"^(\w+://)[^/?#]*@", r"\1", file["url"])} if file.get("url") else file
+def _without_login(file: dict[str, Any], drop_query: bool = False) -> dict[str, Any]:
+    if not file.get("url"):
+        return file
+    url = re.sub(r"^(\w+://)[^/?#]*@", r"\1", file["url"])
+    return file | {"url": url.partition("?")[0] if drop_query else url}

@@ -58,6 +58,15 @@ def test_of_two_records_in_one_file_the_later_revision_counts(zed, tmp_path):
     assert zed.show_article(1)["title"] == "Right"
 
 
+def test_a_file_that_is_read_again_for_its_keywords_does_not_beat_a_later_one(zed, tmp_path):
+    earlier = saved_search(tmp_path / "a.nbib", "Wrong", OLD)
+    zed.ingest("medline", earlier)
+    zed.ingest("medline", saved_search(tmp_path / "b.nbib", "Right", NEW))
+    sql(zed, "UPDATE citations SET revised = NULL; UPDATE files SET counts = counts - 'keywords'")  # as 0.1.0 has them
+    zed.ingest("medline", earlier)
+    assert zed.show_article(1)["title"] == "Right"
+
+
 def test_a_saved_search_does_not_make_gold_of_an_automatically_indexed_article(zed, tmp_path):
     zed.ingest("medline", xml(tmp_path / NLMS, "A", NEW, method="Automated"))
     zed.ingest("medline", saved_search(tmp_path / "a.nbib", "A", NEW))

@@ -127,6 +127,7 @@ def test_bioasq_values_can_be_null_numbers_or_text_that_cannot_be_stored(tmp_pat
     ("text", "cause"),
     [
         ("PMID- 1\nTI  - A.\nSO  - J.\n\nPMID- 2\nTI  - Cut he", "the last record, at line 5, has no SO field"),
+        ("PMID- 1\nOWN - NLM\nSTAT- MEDLINE\nLR  - 20200101\nIS  - 1\nTI  - Cut he", "at line 1, has no SO field"),
         ("PMID- 1\nTI  - A.\n\nTI  - B.\n", "two TI fields"),
         ("PMID- 1\nTI  - A\nnot indented\n", "line 3 is not a tagged field"),
         ("PMID- 1\n\nPMID- PMC2\n", "the record at line 3: 'PMC2' is not a PMID"),

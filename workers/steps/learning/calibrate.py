@@ -106,7 +106,7 @@ def _recipe(task: Task, seeds: list[trained.Seed]) -> Recipe:
     """With the budget that the chosen seed had on its device."""
     budget = {"minutes": seeds[0].summary["minutes"], "max_tokens": seeds[0].summary["max_tokens"]} if seeds else {}
     decision = Decision(average=task.recipe.decision.average)
-    return task.recipe.model_copy(update={"train": task.recipe.train.model_copy(update=budget), "decision": decision})
+    return task.recipe.model_copy(update={"train": task.recipe.train.with_budget(budget), "decision": decision})
 
 
 def _copy_screen(task: Task, folder: Path) -> list[str]:

@@ -42,13 +42,14 @@ def load_medline(task: Task, file: ToLoad) -> None:
 
         form = format_of(file.path)
         series = file.series if form is pubmed_xml.FORMAT else outside_place(file.series)
-        series = files.counts(db, file_id).get("series", series)  # a file that is read again keeps its place
+        earlier = files.counts(db, file_id)
+        origin = citations.Origin(file_id, earlier.get("series", series), form.fidelity, is_read_again=bool(earlier))
         # The scheduler's source has one file of each number, so any other copy of it was wrong.
-        replaced = copies.replace(db, file_id, file.path.name, series) if task.run.version else []
-        citations.merge(db, citations.Origin(file_id, series, form.fidelity), counted(), replaced)
+        replaced = copies.replace(db, file_id, file.path.name, origin.series) if task.run.version else []
+        citations.merge(db, origin, counted(), replaced)
         task.result["unknown_examples"] = [heading for heading, _ in known.unknown.most_common(EXAMPLES)]
         records = counts["citations"] + counts["deletions"]
-        return counts | {"unknown_headings": known.unknown.total(), "records": records, "series": series}
+        return counts | {"unknown_headings": known.unknown.total(), "records": records, "series": origin.series}
 
     load_once(task, file, store, f"{file_number(file.path) or ''} {mesh}".strip())
 
