@@ -37,8 +37,11 @@ def prune(db: Connection, keep: int, *, scheduled_only: bool = False) -> list[in
 
 def vacuum(db: Connection) -> None:
     """Make the room of deleted rows usable. A private server stops too soon to do that by itself."""
-    query = "SELECT relid::regclass::text FROM pg_stat_user_tables WHERE n_dead_tup > 1000 + n_live_tup / 50"
-    for table in column(db, f"{query} AND schemaname = current_schema()"):
+    query = """SELECT DISTINCT c.oid::regclass::text
+               FROM pg_class c JOIN pg_stat_all_tables s ON s.relid IN (c.oid, c.reltoastrelid)
+               WHERE relkind = 'r' AND relnamespace::regnamespace::text IN (current_schema(), 'pg_catalog')
+                 AND pg_has_role(relowner, 'USAGE') AND n_dead_tup > 500 + n_live_tup / 50"""
+    for table in column(db, query):
         execute(db, f"VACUUM (SKIP_LOCKED) {table}")
 
 
@@ -46,7 +49,9 @@ def _old_states(db: Connection, kept: list[int]) -> None:
     """Give up the states of the corpus from before every kept run, every hold, and the last count of headings."""
     query = """SELECT least((SELECT max(through) FROM heading_counts), (SELECT min(last_part) FROM runs
                             WHERE id = ANY(CAST(:kept AS int[])) OR held_since IS NOT NULL))"""
-    history.forget_before(db, value(db, query, kept=kept) or 0)
+    if (part := value(db, query, kept=kept) or 0) > history.kept_from(db):
+        execute(db, "LOCK run_pools IN SHARE ROW EXCLUSIVE MODE")  # no run goes on from a state that is about to go
+        history.forget_before(db, part)
     heading_counts.forget_unused(db)
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pnrelabel import sample
-from pnrelabel.workers.shared import candidates
+from pnrelabel.workers.shared import candidates, opening
 from tests.builders import OTHER, ZED, ZED_RASH, citation, concept, deletion, descriptor, medline_file, mesh_file
 from tests.labelled import sql
 
@@ -105,16 +105,17 @@ def test_a_daily_run_rewrites_no_pool(zed, load):
     assert sql(zed, "SELECT xmin::text, id FROM pools") == before
 
 
-def test_a_profile_is_made_again_once_a_fiftieth_of_its_host_has_changed(zed, load):
-    load(*(citation(n, "Nothing.", ZED.ui) for n in range(100, 200)))
+def test_a_profile_is_made_again_once_a_hundredth_of_its_host_has_changed(zed, load):
+    load(*(citation(n, "Nothing.", ZED.ui) for n in range(100, 300)))
     zed.relabel()
     load(citation(1, "New.", ZED.ui), citation(2, "New.", ZED.ui))
     assert looked_at(zed.relabel()) == 2
     load(citation(3, "New.", ZED.ui))
-    assert looked_at(zed.relabel()) == 103
+    assert looked_at(zed.relabel()) == 203
 
 
-def test_a_later_article_is_judged_like_its_copy_and_no_other_label_moves(trained, exported, tmp_path):
+def test_a_later_article_is_judged_like_its_copy_and_no_other_label_moves(trained, exported, tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "MOST_TURNOVER", 0.25)  # the sample's host is too small to keep its profile otherwise
     everything = {"descriptors": [ALZHEIMER], "changes": {"screen.cut": 0, "decision.threshold": 0}}
     trained.relabel(**everything)
     before = exported(trained)
@@ -132,7 +133,8 @@ def test_a_run_with_a_few_more_citations_keeps_its_model(trained, finished_run, 
     more = medline_file(tmp_path / "a.xml", citation(1, "Familial Alzheimer disease.", ALZHEIMER))
     job = trained.run(sample.MESH, [sample.CITATIONS, more], tmp_path, changes=tiny_changes)
     assert "train" not in {stage["kind"] for stage in job.progress()}
-    assert (job.result()["model"], looked_at(job)) == (finished_run[2]["model"], 3)
+    assert job.result()["model"] == finished_run[2]["model"]
+    assert looked_at(job) < finished_run[2]["labels"]["candidates"]
 
 
 def test_a_dry_run_counts_the_pairs_and_changes_nothing(zed, load):

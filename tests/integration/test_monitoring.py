@@ -12,7 +12,7 @@ from pnrelabel import Client
 from pnrelabel.db.connection import open_engine
 from pnrelabel.db.labels import evaluations, published
 from pnrelabel.db.sql import execute
-from pnrelabel.db.work import ledger, presence, runs
+from pnrelabel.db.work import holds, ledger, presence, runs
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers import passwords
 from pnrelabel.workers.monitoring import gauges, logs, metrics
@@ -81,7 +81,8 @@ def test_failed_items_count_until_their_run_is_retried_or_replaced(store, client
 
 def test_held_runs_count_until_the_newest_is_published_which_is_no_drop_in_quality(store, client, scrape):
     ended_run(store, "done", f1=0.75)
-    *_, newest = [ended_run(store, "held", version=version, f1=0.5, held=["it fell"]) for version in "ab"]
+    first, newest = [ended_run(store, "held", version=version, f1=0.5, held=["it fell"]) for version in "ab"]
+    store.transact(lambda db: holds.begin(db, first))
     assert scrape("runs_held") == 2
     assert [scrape("fgsi", which, "macro_f1", "co+relabel") for which in ("latest", "published")] == [0.5, 0.75]
     client.publish(newest)

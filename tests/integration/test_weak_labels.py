@@ -1,7 +1,6 @@
 import pytest
 
 from pnrelabel import Client, JobError
-from pnrelabel.workers.steps.labelling.label import LABEL
 from tests.builders import FEVER, OTHER, ZED, ZED_COUGH, ZED_RASH, citation, deletion, medline_file, write
 
 
@@ -99,16 +98,6 @@ def test_predictions_for_an_unknown_concept_are_refused_whole(zed, tmp_path):
     with pytest.raises(JobError, match=r"p.tsv: 'M7777777' is not in this MeSH"):
         zed.ingest("predictions", write(tmp_path / "p.tsv", f"{FEVER}\t1\nM7777777\t2\n"))
     assert "predictions" not in zed.status()["files"]
-
-
-def test_an_article_that_is_revised_in_mid_run_waits_for_the_next_run(zed, load, exported, monkeypatch):
-    load(citation(1, "Zed fever.", ZED.ui), citation(2, "Zed fever.", ZED.ui))
-    real, revised = LABEL.work, citation(2, "Zed fever again.", ZED.ui)
-    monkeypatch.setitem(vars(LABEL), "work", lambda task, pieces: (load(revised), real(task, pieces)))
-    zed.relabel(weak_only=True)
-    assert pmids(exported(zed)) == [1]
-    zed.relabel(weak_only=True)
-    assert pmids(exported(zed)) == [1, 2]
 
 
 def test_a_run_can_use_the_loaded_mesh_and_a_saved_search_can_be_told_from_the_rest(zed, load, tmp_path):

@@ -17,7 +17,7 @@ from pnrelabel.workers.shared.relabeler import has_screen, screen_key
 from pnrelabel.workers.task import Task
 
 # A run with a screen goes on with a pool until these shares have changed. They keep its labels close to a fresh run's.
-MOST_TURNOVER = 0.02  # of its host's articles, from which its profile was made
+MOST_TURNOVER = 0.01  # of its host's articles, from which its profile was made
 MOST_MISPLACED_HITS = 0.002  # of its hits: those in descendants that should now be candidates, or no longer
 
 

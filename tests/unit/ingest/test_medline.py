@@ -15,9 +15,20 @@ def read_one(tmp_path, inner):
 
 
 def test_a_citation_keeps_its_fields(tmp_path):
-    record = citation(7, "Zed.", "D900002", "D900001", "D900002", version=2, method="Automated", completed=(2004, 2, 3))
+    record = citation(
+        7,
+        "Zed.",
+        "D900002",
+        "D900001",
+        "D900002",
+        version=2,
+        method="Automated",
+        completed=(2004, 2, 3),
+        revised=(2019, 6, 5),
+    )
+    dates = date(2004, 2, 3), date(2019, 6, 5)
     assert list(read_medline(medline_file(tmp_path / "a.xml.gz", record, deletion(8)))) == [
-        Citation(7, 2, False, "Zed.", "An abstract.", "", None, date(2004, 2, 3), True, ("D900002", "D900001")),
+        Citation(7, 2, False, "Zed.", "An abstract.", "", None, *dates, True, ("D900002", "D900001")),
         Citation(8, 1, deleted=True),
     ]
 
@@ -102,6 +113,11 @@ def test_a_wrong_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cau
         list(read_medline(write(tmp_path / "bad.xml", text)))
 
 
+def test_bioasq_does_not_know_who_indexed_a_recent_article(tmp_path):
+    text = '{"articles":[{"pmid":1,"year":"2021"},{"pmid":2,"year":"2022"}]}'
+    assert [record.automated for record in read_medline(write(tmp_path / "a.json", text))] == [False, None]
+
+
 def test_a_saved_search_keeps_its_fields(tmp_path):
     text = "\ufeff\r\nPMID- 7\r\nDCOM- 20040203\r\nDP  - Winter 2003-2004\r\nTI  - [Not Available].\r\nTT  - Le \r\n"
     text += (
@@ -111,9 +127,10 @@ def test_a_saved_search_keeps_its_fields(tmp_path):
         "MH  - *Zed Disease, Early \r\n      Onset/blood/*drug \r\n      therapy\r\nMH  - Quux\r\nOT  - word\r\n\r\n"
     )
     text += "\ufeffPMID- 8\r\nBTI - A book\r\nTI  - A chapter.\r\n"
-    headings = ("Zed Disease, Early Onset", "Quux")
+    text = text.replace("DP  -", "LR  - 20190605\r\nDP  -")
+    headings, dates = ("Zed Disease, Early Onset", "Quux"), (date(2004, 2, 3), date(2019, 6, 5))
     assert list(read_medline(write(tmp_path / "a.nbib", text))) == [
-        Citation(7, 1, False, "Le rhume.", "Yes, TI - no tag.", "01R", 2003, date(2004, 2, 3), False, headings),
+        Citation(7, 1, False, "Le rhume.", "Yes, TI - no tag.", "01R", 2003, *dates, False, headings),
         Book(),
     ]
 

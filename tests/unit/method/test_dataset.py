@@ -117,5 +117,5 @@ def test_a_stand_in_sees_its_host_in_place_of_its_own_heading():
 
 
 def test_a_descendant_joins_the_candidates_where_the_concept_is_about_as_dense():
-    articles = {"dense": 30, "thin": 31, "few": 2}
-    assert dense_descendants(100, 20, articles, {"dense": 3, "thin": 3, "few": 2}, CandidateRule()) == {"dense"}
+    articles, hits = {"host": 100, "dense": 30, "thin": 31, "few": 2}, {"host": 20, "dense": 3, "thin": 3, "few": 2}
+    assert dense_descendants("host", articles, hits, CandidateRule()) == {"dense"}
