@@ -84,35 +84,66 @@ CREATE TABLE former (
 );
 
 CREATE VIEW article_history AS
- SELECT citations.pmid,
-    citations.part,
-    2147483647 AS until,
-    citations.digest,
-    citations.title,
-    citations.abstract,
-    citations.headings,
-    citations.journal,
-    citations.year,
-    citations.completed,
-    citations.automated,
-    citations.keywords
-   FROM citations
-  WHERE (citations.live AND (NOT citations.retired))
-UNION ALL
- SELECT former.pmid,
-    former.part,
-    former.until,
-    former.digest,
-    former.title,
-    former.abstract,
-    former.headings,
-    former.journal,
-    former.year,
-    former.completed,
-    former.automated,
-    former.keywords
-   FROM former
-  WHERE (former.live AND (NOT former.retired));
+ SELECT pmid,
+    part,
+    until,
+    digest,
+    title,
+    abstract,
+    headings,
+    journal,
+    year,
+    completed,
+    automated,
+    keywords
+   FROM ( SELECT citations.revision,
+            citations.digest,
+            citations.pmid,
+            citations.series,
+            citations.part,
+            citations.completed,
+            citations.version,
+            citations.year,
+            citations.deleted,
+            citations.live,
+            citations.automated,
+            citations.journal,
+            citations.headings,
+            citations.title,
+            citations.abstract,
+            citations.keywords,
+            citations.revised,
+            citations.fidelity,
+            citations.retired,
+            citations.listed,
+            2147483647 AS until,
+            0 AS displaced_by
+           FROM citations
+        UNION ALL
+         SELECT former.revision,
+            former.digest,
+            former.pmid,
+            former.series,
+            former.part,
+            former.completed,
+            former.version,
+            former.year,
+            former.deleted,
+            former.live,
+            former.automated,
+            former.journal,
+            former.headings,
+            former.title,
+            former.abstract,
+            former.keywords,
+            former.revised,
+            former.fidelity,
+            former.retired,
+            former.listed,
+            former.until,
+            former.displaced_by
+           FROM former) records
+  WHERE (live AND (NOT retired));
 
 CREATE VIEW articles AS
  SELECT pmid,

@@ -37,13 +37,11 @@ CREATE INDEX former_by_end ON former (until);
 CREATE INDEX former_by_part ON former (part) WHERE live;
 CREATE INDEX former_by_heading ON former USING gin (headings) WITH (fastupdate = off) WHERE live;
 -- The corpus as of part N is the rows with `part <= N AND until > N`.
+-- With a condition inside the union, the planner could not look its rows up by an index in a join.
 CREATE VIEW article_history AS
-    SELECT pmid, part, 2147483647 AS until, digest, title, abstract, headings, journal, year, completed, automated,
-           keywords
-    FROM citations WHERE live AND NOT retired
-    UNION ALL
     SELECT pmid, part, until, digest, title, abstract, headings, journal, year, completed, automated, keywords
-    FROM former WHERE live AND NOT retired;
+    FROM (SELECT *, 2147483647 AS until, 0 AS displaced_by FROM citations UNION ALL SELECT * FROM former) records
+    WHERE live AND NOT retired;
 
 ALTER TABLE revisions ADD retired boolean NOT NULL DEFAULT false;  -- this change took the article out of the corpus
 CREATE INDEX revisions_retired ON revisions (pmid) WHERE retired;
