@@ -8,8 +8,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/pnrelabel demo
 
+# Without the passive policy, torch's idle threads in one process would spin on the other's core.
 test: install
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
