@@ -130,8 +130,9 @@ def take_back(db: Connection, file_id: int, wrong_files: Collection[int]) -> Non
             query = f"""UPDATE citations c SET ({", ".join(RECORD + ORIGIN)}) = ({of("f", RECORD + ORIGIN)})
                         FROM ({displaced}) f WHERE (c.pmid, c.version) = (f.pmid, f.version)"""
             execute(db, query, wrong=wrong)
-    # The rest displaced nothing. Another file had them too, or else they come before every baseline, and so retire.
-    query = f"UPDATE citations c SET series = coalesce(listed, 0) WHERE {from_wrong} AND listed IS DISTINCT FROM 0"
+    # The rest displaced nothing. Another file had them too, or else they retire.
+    query = f"""UPDATE citations c SET series = coalesce(listed, {precedence.TAKEN_BACK})
+                WHERE {from_wrong} AND listed IS DISTINCT FROM 0"""
     execute(db, query, wrong=wrong)
     retirement.settle(db, file_id)
 

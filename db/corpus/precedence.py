@@ -3,6 +3,8 @@
 The arguments are the aliases of rows that have the columns of `citations`.
 """
 
+TAKEN_BACK = 0  # the series of a record that only a wrong file had. It is before every baseline, and loses to all
+
 
 def is_nlms(row: str) -> str:
     """Whether it is from one of NLM's numbered files."""
@@ -15,7 +17,9 @@ def wins(new: str, old: str) -> str:
                         THEN {new}.series = {old}.series OR {new}.revised IS NULL OR {old}.revised IS NULL
                         WHEN {is_nlms(new)} OR {is_nlms(old)} THEN false
                         ELSE {new}.revised IS NULL AND {old}.revised IS NULL END"""
-    return f"CASE WHEN {by_place} THEN {_place(new)} >= {_place(old)} ELSE {rank(new)} >= {rank(old)} END"
+    return f"""CASE WHEN {old}.series = {TAKEN_BACK} THEN true
+                    WHEN {by_place} THEN {_place(new)} >= {_place(old)}
+                    ELSE {rank(new)} >= {rank(old)} END"""
 
 
 def rank(row: str) -> str:

@@ -146,13 +146,16 @@ def test_a_wrong_baseline_that_is_taken_out_of_the_source_is_undone(short_baseli
     assert (poll().state(), seen()) == ("done", [*range(1, 5), *range(6, 301)])
 
 
-def test_a_mended_update_takes_back_what_the_wrong_one_did(offer, poll, seen):
+def test_a_mended_update_takes_back_what_the_wrong_one_did(client, offer, poll, seen, tmp_path):
     offer("baseline/26n0001.xml", *fevers(range(1, 301)))
     poll()
     offer("updatefiles/26n0002.xml", *fevers(range(1, 250), "Lost."), *fevers([777]), deletion(300))
     assert poll().state() == "held"
     offer("updatefiles/26n0002.xml", *fevers([301]))
     assert (poll().state(), seen()) == ("done", list(range(1, 302)))
+    client.ingest("medline", medline_file(tmp_path / "own.xml", *fevers([777])))  # the wrong record no longer beats it
+    client.relabel(weak_only=True)
+    assert seen()[-1] == 777
 
 
 def test_a_partial_mesh_year_is_held_and_taking_it_away_is_enough(client, source, offer, poll, seen):
