@@ -64,9 +64,13 @@ def mesh_year(db: Connection) -> int | None:
 
 
 def speaking_after(db: Connection, run_id: int) -> list[int]:
-    """The runs whose labels were visible just after this one was published."""
+    """The runs whose labels were visible just after this one was published.
+
+    The last whole run is always among them: even if later runs have replaced all its labels, it hides the earlier ones.
+    """
     time = value(db, "SELECT published_at FROM runs WHERE id = :run", run=run_id)
-    return column(db, f"SELECT DISTINCT run_id FROM ({AS_OF}) state", time=time)
+    whole = "SELECT id FROM runs WHERE whole AND published_at <= :time ORDER BY published_at DESC LIMIT 1"
+    return column(db, f"SELECT run_id FROM ({AS_OF}) state UNION ({whole})", time=time)
 
 
 def pools(db: Connection) -> list[PublishedPool]:

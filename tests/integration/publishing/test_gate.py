@@ -197,6 +197,19 @@ def test_a_small_run_does_not_end_a_rollback(client, offer, poll, seen, by_hand)
     assert (poll().state(), seen()) == ("done", [1, 2, 3, 4])
 
 
+def test_pruning_keeps_a_whole_run_that_only_hides_older_labels(settings, client, load, source, seen):
+    load(*fevers([1]), citation(5, "Wye ache.", WYE.ui))
+    client.relabel(weak_only=True)
+    mesh_file(source / "desc2027.xml", ZED, descriptor(5, "Wye Disease", "C97"), OTHER, *FILLERS)
+    with Client(**settings, source=str(source), keep_runs=1) as scheduler:
+        scheduler.poll(weak_only=True)  # Wye Ache is gone
+        client.relabel(weak_only=True, descriptors=[ZED.ui])
+        mesh_file(source / "desc2028.xml", WYE)
+        assert scheduler.poll(weak_only=True).state() == "held"  # it prunes too
+    client.relabel(weak_only=True, descriptors=[ZED.ui], mesh_year=2027)
+    assert (seen(), seen(ACHE)) == ([1], [])
+
+
 def test_a_doubted_run_by_hand_says_why_and_how_to_publish_it(settings, client, load, seen):
     load(*fevers(range(1, 151)))
     client.relabel(weak_only=True)
