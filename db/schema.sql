@@ -529,6 +529,11 @@ CREATE TABLE predictions (
     concept_ui text NOT NULL COLLATE pg_catalog."C"
 );
 
+CREATE TABLE pruned_publications (
+    concept_ui text NOT NULL COLLATE pg_catalog."C",
+    published_at timestamp with time zone NOT NULL
+);
+
 CREATE TABLE questions (
     pool_id bigint NOT NULL,
     digest bigint NOT NULL,
@@ -749,6 +754,9 @@ ALTER TABLE ONLY pools
 
 ALTER TABLE ONLY predictions
     ADD CONSTRAINT predictions_pkey PRIMARY KEY (concept_ui, file_id, pmid);
+
+ALTER TABLE ONLY pruned_publications
+    ADD CONSTRAINT pruned_publications_pkey PRIMARY KEY (concept_ui);
 
 ALTER TABLE ONLY published
     ADD CONSTRAINT published_pkey PRIMARY KEY (concept_ui);

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from pnrelabel.db.corpus import history, precedence, retirement
+from pnrelabel.db.corpus import copies, history, precedence, retirement
 from pnrelabel.db.corpus.history import ORIGIN, PART_BITS, RECORD, of
-from pnrelabel.db.sql import Connection, copy_aside, execute, value
+from pnrelabel.db.sql import Connection, column, copy_aside, execute, value
 
 INCOMING = {
     "revision": "int8",
@@ -130,11 +130,20 @@ def take_back(db: Connection, file_id: int, wrong_files: Collection[int]) -> Non
             query = f"""UPDATE citations c SET ({", ".join(RECORD + ORIGIN)}) = ({of("f", RECORD + ORIGIN)})
                         FROM ({displaced}) f WHERE (c.pmid, c.version) = (f.pmid, f.version)"""
             execute(db, query, wrong=wrong)
+    _ask_for_pruned_records(db, from_wrong, wrong)
     # The rest displaced nothing. Another file had them too, or else they retire.
     query = f"""UPDATE citations c SET series = coalesce(listed, {precedence.TAKEN_BACK})
                 WHERE {from_wrong} AND listed IS DISTINCT FROM 0"""
     execute(db, query, wrong=wrong)
     retirement.settle(db, file_id)
+
+
+def _ask_for_pruned_records(db: Connection, from_wrong: str, wrong: list[int]) -> None:
+    """Where pruning has dropped the displaced record, its file is to be loaded again, and then wins."""
+    query = f"""UPDATE citations c SET series = listed, revision = 0, revised = NULL
+                WHERE {from_wrong} AND listed > 0 AND part <= :kept_from
+                  AND EXISTS (SELECT FROM revisions v WHERE (v.pmid, v.part) = (c.pmid, c.part)) RETURNING series"""
+    copies.load_again(db, set(column(db, query, wrong=wrong, kept_from=history.kept_from(db))))
 
 
 def _file_of(row: str) -> str:

@@ -1,5 +1,7 @@
 """Files of citations that have turned out to be wrong. They no longer count as loaded, and so can be loaded again."""
 
+from collections.abc import Collection
+
 from pnrelabel.db.sql import Connection, column, execute
 
 
@@ -14,6 +16,11 @@ def withdraw_baseline(db: Connection, series: int) -> list[int]:
     _unload(db, "kind = 'baseline' AND digest = :digest", digest=str(series))
     place = "(counts->>'series')::int"
     return _unload(db, f"kind = 'medline' AND {place} >= :series AND {place} % 2 = 0", series=series)
+
+
+def load_again(db: Connection, places: Collection[int]) -> None:
+    """NLM's files at these places in the series. The next poll finds that the store lacks them."""
+    _unload(db, "kind = 'medline' AND (counts->>'series')::int = ANY(CAST(:places AS int[]))", places=list(places))
 
 
 def _unload(db: Connection, where: str, **parameters: object) -> list[int]:

@@ -49,6 +49,28 @@ def _change(db: Connection, run_id: int, published_at: str, **parameters: object
     execute(db, "ANALYZE published")
 
 
+def note_pruned(db: Connection, run_ids: list[int]) -> None:
+    """Call it before the runs are deleted."""
+    execute(
+        db,
+        """INSERT INTO pruned_publications AS old
+           SELECT coalesce(concept_ui, ''), max(published_at)
+           FROM runs LEFT JOIN run_pools ON run_id = id AND purpose = 'publish' AND NOT whole
+           WHERE id = ANY(:ids) AND published_at IS NOT NULL AND (whole OR concept_ui IS NOT NULL) GROUP BY 1
+           ON CONFLICT (concept_ui) DO UPDATE SET published_at = greatest(old.published_at, excluded.published_at)""",
+        ids=run_ids,
+    )
+
+
+def lacks_pruned_labels(db: Connection) -> bool:
+    """Whether a pruned run would be visible, if it were still there."""
+    query = """SELECT EXISTS (SELECT FROM pruned_publications gone WHERE NOT EXISTS (
+                   SELECT FROM runs WHERE published_at > gone.published_at AND (whole OR EXISTS (
+                       SELECT FROM run_pools
+                       WHERE (run_id, concept_ui, purpose) = (id, gone.concept_ui, 'publish')))))"""
+    return bool(value(db, query))
+
+
 def history(db: Connection) -> list[int]:
     """The published runs, the latest first."""
     return column(db, "SELECT id FROM runs WHERE published_at IS NOT NULL ORDER BY published_at DESC")

@@ -24,6 +24,7 @@ def prune(db: Connection, keep: int, *, scheduled_only: bool = False) -> list[in
     )
     if doomed:
         execute(db, "LOCK run_pools IN SHARE ROW EXCLUSIVE MODE")  # no run takes up a pool that is about to go
+        published.note_pruned(db, doomed)
         execute(db, "DELETE FROM questions WHERE run_id = ANY(:ids)", ids=doomed)
         execute(db, "DELETE FROM runs WHERE id = ANY(:ids)", ids=doomed)
         _unused_pools(db)

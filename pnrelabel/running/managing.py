@@ -30,6 +30,11 @@ def roll_back(db: Connection, run_id: int | None) -> int:
     if not runs.get(db, run_id).published:
         raise UsageError(f"run {run_id} is not published")
     published.withdraw(db, run_id)
+    if published.lacks_pruned_labels(db):
+        raise UsageError(
+            f"run {run_id} cannot be rolled back, since the labels from before it have been pruned; "
+            "label again, or choose a run with `pnrelabel runs publish`"
+        )
     runs.end(db, run_id, "held", holds.ROLLED_BACK, was="done")
     holds.begin(db, run_id)
     return run_id

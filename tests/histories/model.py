@@ -81,6 +81,10 @@ class Shown:
             found = ({} if run.whole else found) | dict.fromkeys(run.labels, run)
         return found
 
+    def needed(self):
+        """The runs that are visible, and the last whole one, which hides those before it."""
+        return [*self.speakers().values(), *[run for run in self.published if run.whole][-1:]]
+
     def of(self, speakers, deleted):
         pairs = {(ui, pmid) for ui, run in speakers.items() for pmid in run.labels[ui]} - self.reviews.keys()
         pairs |= {pair for pair, accepted in self.reviews.items() if accepted and pair[0] in speakers}

@@ -5,7 +5,9 @@ import random
 from collections import Counter
 from unittest.mock import patch
 
-from pnrelabel import Client
+import pytest
+
+from pnrelabel import Client, UsageError
 from pnrelabel.db.work import runs
 from pnrelabel.ingest.remote import listing
 from pnrelabel.running import schedule
@@ -54,7 +56,6 @@ class Player:
         assert self.exported() == self.shown.of(speakers, self.corpus.deleted())
         assert stored >= {*self.holds, *self.paused, *(run.id for run in speakers.values())}
         self.ended = {number: run for number, run in self.ended.items() if number in stored}
-        self.shown.published = [run for run in self.shown.published if run.id in stored]
 
     def exported(self, run=None):
         self.client.export(path := self.folder / "labels.tsv", run=run, extras=["title"])
@@ -156,11 +157,18 @@ class Player:
         self.end_holds(run, since=len(self.log))
 
     def rollback(self):
-        if self.shown.published:
-            run = self.shown.published.pop()
-            assert self.client.rollback() == run.id
-            self.holds[run.id] = len(self.log)
-            self.rolled_back.add(run.id)
+        if not self.shown.published:
+            return
+        before = Shown(self.shown.published[:-1])
+        if any(run.id not in self.ended for run in before.needed()):
+            with pytest.raises(UsageError, match="pruned"):
+                self.client.rollback()
+            self.seen["refused"] += 1
+            return
+        run = self.shown.published.pop()
+        assert self.client.rollback() == run.id
+        self.holds[run.id] = len(self.log)
+        self.rolled_back.add(run.id)
 
     def prune(self):
         self.client.prune(keep=self.draw.choice([0, 2, 5]))

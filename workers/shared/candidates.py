@@ -62,7 +62,7 @@ def follows_hits(task: Task, target: Target) -> bool:
     """
     label = target.label
     is_free = task.recipe.candidates.rule != "family" and not target.headings and not label.gold
-    return is_free and own_headings(label) != task.vocabulary.family(label.hosts)
+    return is_free and not all(map(task.vocabulary.is_leaf, label.hosts))
 
 
 def hits_by_heading(

@@ -63,6 +63,12 @@ UPDATE runs SET held_since = coalesce(finished_at, now()) WHERE state = 'held' A
     AND id > coalesce((SELECT max(id) FROM runs WHERE whole AND published_at IS NOT NULL), 0);
 ALTER TABLE pools DROP through, ADD host_changes integer NOT NULL DEFAULT 0;  -- as counted when it was opened
 ALTER TABLE run_pools ADD hits jsonb;  -- heading -> CO's hits, where those decide which descendants are candidates
+
+-- What a rollback must not uncover, since its labels are gone.
+CREATE TABLE pruned_publications (
+    concept_ui text COLLATE "C" PRIMARY KEY,  -- empty for a run on all concepts
+    published_at timestamptz NOT NULL         -- the last
+);
 """
 
 GIVEN = """

@@ -210,6 +210,32 @@ def test_pruning_keeps_a_whole_run_that_only_hides_older_labels(settings, client
     assert (seen(), seen(ACHE)) == ([1], [])
 
 
+def test_a_rollback_stops_where_the_scheduler_has_pruned(settings, client, load, source, offer, seen):
+    load(*fevers([1]))
+    client.relabel(weak_only=True)
+    with Client(**settings, source=str(source), keep_runs=2) as scheduler:
+        for day in (2, 3, 4):
+            offer(f"updatefiles/26n000{day}.xml", *fevers([day]))
+            scheduler.poll(weak_only=True)
+    client.rollback()
+    with pytest.raises(UsageError, match="the labels from before it have been pruned"):
+        client.rollback()
+    assert seen() == [1, 2, 3]
+
+
+def test_a_file_that_is_mended_after_pruning_still_gives_back_what_it_displaced(client, offer, poll, seen):
+    offer("baseline/26n0001.xml", *fevers([1, 2]))
+    poll()
+    offer("updatefiles/26n0002.xml", *fevers([1], "Wrong."), deletion(2))
+    poll()
+    client.prune(keep=0)
+    assert sql(client, "SELECT count(*) FROM former") == [(0,)]
+    offer("updatefiles/26n0002.xml", *fevers([3]))
+    poll()
+    poll()
+    assert seen() == [1, 2, 3]
+
+
 def test_a_doubted_run_by_hand_says_why_and_how_to_publish_it(settings, client, load, seen):
     load(*fevers(range(1, 151)))
     client.relabel(weak_only=True)
