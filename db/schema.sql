@@ -30,8 +30,7 @@ CREATE TABLE annotations (
     part integer NOT NULL,
     score real,
     source text NOT NULL,
-    reason text NOT NULL,
-    CONSTRAINT annotations_source_check CHECK ((source = ANY (ARRAY['co'::text, 'alo3'::text, 'dbm'::text, 'imported'::text, 'relabel'::text])))
+    reason text NOT NULL
 );
 
 CREATE TABLE citations (
@@ -222,7 +221,8 @@ CREATE TABLE descriptors (
     ui text NOT NULL COLLATE pg_catalog."C",
     name text NOT NULL,
     tree_numbers text[] NOT NULL,
-    established smallint
+    established smallint,
+    previous_indexing text[]
 );
 
 CREATE TABLE downloads (
@@ -286,6 +286,7 @@ CREATE TABLE run_pools (
     purpose text NOT NULL,
     concept_ui text NOT NULL COLLATE pg_catalog."C",
     hits jsonb,
+    from_text integer DEFAULT 0 NOT NULL,
     CONSTRAINT run_pools_purpose_check CHECK ((purpose = ANY (ARRAY['publish'::text, 'test'::text])))
 );
 
@@ -358,7 +359,8 @@ CREATE TABLE pools (
     headings text[] COLLATE pg_catalog."C",
     sample integer[],
     profile bytea,
-    host_changes integer DEFAULT 0 NOT NULL
+    host_changes integer DEFAULT 0 NOT NULL,
+    tailoring text DEFAULT ''::text NOT NULL
 );
 ALTER TABLE ONLY pools ALTER COLUMN profile SET STORAGE EXTERNAL;
 
@@ -492,7 +494,8 @@ CREATE TABLE occurrences (
     pmid integer NOT NULL,
     part integer NOT NULL,
     concept_ui text NOT NULL COLLATE pg_catalog."C",
-    reason text NOT NULL
+    reason text NOT NULL,
+    outside boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE outcomes (
@@ -502,6 +505,24 @@ CREATE TABLE outcomes (
     part integer NOT NULL,
     gold boolean NOT NULL,
     bases text[] NOT NULL
+);
+
+CREATE SEQUENCE own_concept_numbers
+    AS integer
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+CREATE TABLE own_concepts (
+    ui text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL,
+    host_concept_ui text COLLATE pg_catalog."C",
+    terms text[] NOT NULL,
+    not_terms text[] NOT NULL,
+    examples integer[] NOT NULL,
+    removed boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE polls (
@@ -548,6 +569,13 @@ CREATE TABLE retrobm_documents (
     file_id integer NOT NULL,
     pmid integer NOT NULL,
     weak_labels text[] COLLATE pg_catalog."C"
+);
+
+CREATE TABLE review_samples (
+    concept_ui text NOT NULL COLLATE pg_catalog."C",
+    seed text NOT NULL,
+    source text NOT NULL,
+    last_place text NOT NULL COLLATE pg_catalog."C"
 );
 
 CREATE VIEW run_labels AS
@@ -683,6 +711,9 @@ ALTER TABLE ONLY analyses
 ALTER TABLE ONLY annotations
     ADD CONSTRAINT annotations_pkey PRIMARY KEY (pool_id, pmid, part);
 
+ALTER TABLE annotations
+    ADD CONSTRAINT annotations_source_check CHECK ((source = ANY (ARRAY['co'::text, 'alo3'::text, 'dbm'::text, 'imported'::text, 'relabel'::text, 'text'::text, 'example'::text]))) NOT VALID;
+
 ALTER TABLE ONLY citations
     ADD CONSTRAINT citations_pkey PRIMARY KEY (pmid, version);
 
@@ -746,6 +777,9 @@ ALTER TABLE ONLY occurrences
 ALTER TABLE ONLY outcomes
     ADD CONSTRAINT outcomes_pkey PRIMARY KEY (pool_id, pmid, part);
 
+ALTER TABLE ONLY own_concepts
+    ADD CONSTRAINT own_concepts_pkey PRIMARY KEY (ui);
+
 ALTER TABLE ONLY polls
     ADD CONSTRAINT polls_pkey PRIMARY KEY (source);
 
@@ -766,6 +800,9 @@ ALTER TABLE ONLY questions
 
 ALTER TABLE ONLY retrobm_documents
     ADD CONSTRAINT retrobm_documents_pkey PRIMARY KEY (file_id, pmid);
+
+ALTER TABLE ONLY review_samples
+    ADD CONSTRAINT review_samples_pkey PRIMARY KEY (concept_ui, seed, source);
 
 ALTER TABLE ONLY reviews
     ADD CONSTRAINT reviews_pkey PRIMARY KEY (concept_ui, pmid);
@@ -831,6 +868,8 @@ CREATE INDEX items_open ON items USING btree (run_id, id) WHERE (state = ANY (AR
 CREATE INDEX items_running ON items USING btree (id) WHERE (state = 'running'::text);
 
 CREATE INDEX items_unsent ON items USING btree (id) WHERE ((state = 'pending'::text) AND (sent_at IS NULL));
+
+CREATE INDEX occurrences_outside ON occurrences USING btree (analysis_id, part) WHERE outside;
 
 CREATE INDEX pools_by_method ON pools USING btree (method);
 

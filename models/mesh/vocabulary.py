@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +33,8 @@ class Descriptor:
     concepts: tuple[Concept, ...]
     tree_numbers: tuple[str, ...] = ()
     established: int | None = None
+    # The names of the headings that NLM used for it before. They do not tell one edition of MeSH from another.
+    previous_indexing: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def preferred(self) -> Concept:
