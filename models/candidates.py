@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pnrelabel.models.article import Article
 from pnrelabel.models.label import Label, stand_in
+from pnrelabel.models.mesh.own import Definition
 from pnrelabel.models.mesh.vocabulary import Descriptor, Vocabulary
 from pnrelabel.models.recipe import CandidateRule, Selection
 
@@ -25,6 +26,7 @@ class Scope:
     completed_from: date | None = None
     completed_to: date | None = None
     indexed_since: int | None = None  # leave out articles known to be from before this year
+    indexed_before: int | None = None  # leave out articles known to be from this year or later
     documents: int | None = None  # only the articles of this loaded RetroBM file
 
 
@@ -36,6 +38,26 @@ class Target:
     scope: Scope = Scope()
     history: Scope = Scope()
     headings: frozenset[str] | None = None  # its candidates' headings, where the test dictates them
+    definition: Definition | None = None  # the user's, with only those examples that are loaded
+    decisions: tuple[tuple[int, bool], ...] = ()  # to learn from: a PMID, and whether it was accepted
+
+    @property
+    def is_backfill(self) -> bool:
+        return self.scope.indexed_before is not None
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether every article that names it is a candidate."""
+        return self.is_backfill or self.definition is not None
+
+    @property
+    def is_tailored(self) -> bool:
+        """Whether its labels depend on more than MeSH, the corpus and the run's method."""
+        return self.is_wide or bool(self.decisions)
+
+    @property
+    def examples(self) -> tuple[int, ...]:
+        return self.definition.examples if self.definition else ()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from pnrelabel.models.saved.contents import FileHash, files_in
 CARD_FILE = "pnrelabel.json"
 SIGNALS_VERSION = 2  # raise it when a signal is added, dropped or redefined, and rebuild the starter
 MOST_INT8_ERROR = 0.01
+TEXT_THRESHOLD_SHARE = 0.7
 LEAST_GAIN = 0.005  # of F1. A smaller one is noise, and not worth the encoder's time
 
 
@@ -77,6 +78,11 @@ class Card(BaseModel):
         if decision.recall is not None:
             return max(self._reaching("recall", decision.recall))
         return self.thresholds[decision.average][decision.preset] if decision.threshold is None else decision.threshold
+
+    def text_threshold(self, decision: Decision) -> float:
+        """For articles without the host. Less is known of them, so the best F is at a lower probability."""
+        is_preset = decision.precision is None and decision.recall is None and decision.threshold is None
+        return round(self.threshold(decision) * (TEXT_THRESHOLD_SHARE if is_preset else 1), 2)
 
     def _reaching(self, measure: str, wanted: float) -> list[float]:
         if not self.curve:

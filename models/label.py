@@ -15,7 +15,7 @@ class Label:
     name: str
     hosts: tuple[str, ...]
     host_name: str
-    # Set when a descriptor stands in for a subordinate concept. NLM's heading is then the gold.
+    # Set when a descriptor stands in for a subordinate concept, or is back-filled. NLM's heading is then the gold.
     gold: str | None = None
     # Other descriptors that stand in beside it, as the concepts of one host do. Their headings are hidden too.
     siblings: tuple[str, ...] = ()
@@ -52,14 +52,17 @@ class Kin(NamedTuple):
     hosts: tuple[str, ...]
     hidden: tuple[str, ...]  # the descriptors of the stand-ins among them
     concepts: tuple[str, ...]
+    edited: Concept | None = None  # one of them as a user has defined it
 
 
 def kin_of(vocabulary: Vocabulary, label: Label) -> Kin:
     """All of them, so that a label does not depend on which others a run was asked for."""
-    descriptors = vocabulary.descriptors
+    descriptors, known = vocabulary.descriptors, vocabulary.concepts.get(label.ui)
+    if known is None:  # a user's own topic can cut across MeSH's concepts
+        return Kin(label.hosts, (), (label.ui,), label.concept)
     subordinate = [concept.ui for concept in descriptors[label.hosts[0]].concepts if concept.subordinate]
     concepts = {label.ui, *subordinate, *(descriptors[ui].preferred.ui for ui in label.hidden)}
-    return Kin(label.hosts, label.hidden, tuple(sorted(concepts)))
+    return Kin(label.hosts, label.hidden, tuple(sorted(concepts)), None if known == label.concept else label.concept)
 
 
 def concept_label(vocabulary: Vocabulary, concept_ui: str) -> Label:

@@ -184,6 +184,8 @@ class Decision(Section):
     """The model's threshold with the best F0.5 (`precise`), F1 (`balanced`) or F2 (`recall`)."""
     average: Literal["micro", "macro"] = "micro"
     """The average over the calibration labels that this threshold maximises."""
+    without_host: bool = True
+    """Also label articles that lack the host's heading, from their text."""
 
     @model_validator(mode="after")
     def _has_one_aim(self) -> Self:
@@ -260,7 +262,7 @@ RECIPES = {
             article_text="start",
             threshold_tolerance=0,
         ),
-        decision=Decision(average="macro"),
+        decision=Decision(average="macro", without_host=False),
     ),
 }
 

@@ -10,10 +10,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pnrelabel import Client
-from pnrelabel.models.card import CARD_FILE
+from pnrelabel.db.corpus import articles, history, vocabularies
+from pnrelabel.db.sql import mapping
+from pnrelabel.models.candidates import Scope
+from pnrelabel.models.card import CARD_FILE, Card
+from pnrelabel.models.leads import text_pass
 from pnrelabel.models.saved import starter
 from pnrelabel.models.saved.formats import read_card
+from pnrelabel.models.screen.trees import Trees
+from scripts.text_pass import fit_text_pass
 
+TEXT_PASS_ARTICLES = 100_000
 MOST_BYTES = 12_000_000
 CREDITS = (
     "Learnt from MeSH {mesh_year} and {articles:,} MEDLINE citations, courtesy of the U.S. National Library of "
@@ -30,6 +37,7 @@ def build(mesh: Path, medline: list[Path], out: Path) -> None:
         built = Path(home, "built")
         client.export_model(client.train(changes={"screen.encoder": "never"}).result()["model"], built)
         card = read_card(built)
+        _text_pass(client, card).save(built / text_pass.FILE)
         card.credits = CREDITS.format(**card.dataset, embedder=card.recipe.screen.embedder)
         # Runs go on from earlier labels only while this stays the same, so it must follow the weights.
         weights = [path.read_bytes() for path in sorted(built.iterdir()) if path.name != CARD_FILE]
@@ -39,6 +47,15 @@ def build(mesh: Path, medline: list[Path], out: Path) -> None:
             raise SystemExit(f"the model has {size:,} bytes, and the limit is {MOST_BYTES:,}")
         shutil.copytree(built, out, dirs_exist_ok=True)
     print(f"Wrote {out}: {size:,} bytes")
+
+
+def _text_pass(client: Client, card: Card) -> Trees:
+    with client._store.begin() as db:
+        vocabulary = vocabularies.load(db, vocabularies.choose(db).id)
+        pmids = articles.sample(db, articles.Selected(0, history.last_part(db), Scope(gold=True)), TEXT_PASS_ARTICLES)
+        loaded = {article.pmid: article for article in articles.load(db, pmids).articles}
+        years = mapping(db, f"SELECT pmid, coalesce({articles.YEAR_INDEXED}, 9999) FROM articles a")
+    return fit_text_pass(vocabulary, [loaded[pmid] for pmid in pmids], years, card)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from pnrelabel.models.candidates import Scope
 COLUMNS = "a.pmid, a.title, a.abstract, a.headings, a.journal, a.year, a.keywords"
 WITHOUT_TEXT = "a.pmid, '', '', a.headings, a.journal, a.year, '{}'::text[]"
 HUMAN = "NOT a.automated AND a.abstract <> ''"
+YEAR_INDEXED = "extract(year FROM a.completed)::int, a.year"  # the first of these that is known
 FEW_HEADINGS = 8
 SEEN = "a.part <= :through AND a.until > :through"  # the rows of `article_history` in one state of the corpus
 # What has come (1) and gone (-1) between the states as of two parts. A revised article has done both.
@@ -74,7 +75,8 @@ class Selected:
             HUMAN: self.scope.gold,
             "a.completed >= :completed_from": self.scope.completed_from,
             "a.completed <= :completed_to": self.scope.completed_to,
-            "coalesce(extract(year FROM a.completed), a.year, 9999) >= :indexed_since": self.scope.indexed_since,
+            f"coalesce({YEAR_INDEXED}, 9999) >= :indexed_since": self.scope.indexed_since,
+            f"coalesce({YEAR_INDEXED}, 0) < :indexed_before": self.scope.indexed_before,
             "a.pmid IN (SELECT pmid FROM retrobm_documents WHERE file_id = :documents)": self.scope.documents,
         }
         return " AND ".join(condition for condition, wanted in conditions.items() if wanted)

@@ -50,6 +50,7 @@ def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
     recipe["screen"] = {"enabled": screen["enabled"], "embedder": screen["embedder"], "cut": min(screen["cut"], 0.5)}
     recipe["train"] = recipe["train"] | {"article_text": "start"}
     recipe["dataset"] = recipe["dataset"] | {"family_share": 0, "full_weight_articles": None}
+    recipe["decision"] = recipe["decision"] | {"without_host": recipe["name"] != "paper"}
     card = old | {"format": 2, "recipe": recipe, "curve": []}
     if old["signals"] is None:
         return card

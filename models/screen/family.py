@@ -27,7 +27,8 @@ class Family:
     @classmethod
     def of(cls, kin: Kin, reader: Reader) -> Self:
         host = reader.vocabulary.descriptors[kin.hosts[0]].preferred
-        concepts = [reader.vocabulary.concepts[ui] for ui in kin.concepts]
+        edited = {kin.edited.ui: kin.edited} if kin.edited else {}
+        concepts = [edited.get(ui) or reader.vocabulary.concepts[ui] for ui in kin.concepts]
         vectors = reader.vectors.of_concepts([*concepts, host])
         return cls(
             list(kin.concepts),

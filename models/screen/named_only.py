@@ -25,6 +25,8 @@ def named_only(label: Label, vocabulary: Vocabulary) -> bool:
     those are named after it ("DNA, Bacterial"), and its brands are not. It is also so under a check tag: few of the
     articles with "Adolescent" are about adolescence.
     """
+    if label.ui not in vocabulary.concepts:  # a user's own
+        return False
     if label.hosts[0] in CHECK_TAGS:
         return True
     if any(term.tag in ("TRD", "LAB") for term in label.concept.terms if term.text == label.concept.name):

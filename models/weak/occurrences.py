@@ -1,7 +1,7 @@
 """CO for one article: which provider speaks for which concept, and which finds are worth keeping."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from pnrelabel.models.article import Article
@@ -17,6 +17,16 @@ class Mentions:
 
     cuis: Collection[int]
     known: Collection[int]  # every CUI that the load holds for any article
+
+
+def by_terms(matcher: Matcher, article: Article, among: Set[str] | None = None) -> dict[str, str]:
+    """Concept -> reason."""
+    prose = article.text
+    text = BREAK.join([prose, *article.keywords])
+    return {
+        ui: f"{'term' if start < len(prose) else 'keyword'}: {text[start:end]}"
+        for ui, (start, end) in matcher.find(text, among).items()
+    }
 
 
 class OccurrenceFinder:
@@ -35,23 +45,21 @@ class OccurrenceFinder:
             lambda ui: vocabulary.lineage(ui) if ui in vocabulary.descriptors else frozenset()
         )
 
-    def find(self, article: Article, mentions: Iterable[Mentions] = ()) -> dict[str, str]:
-        """Concept -> reason, for the concepts that occur in the article and for which it is valid."""
-        above = set[str]().union(*map(self._lineage.__getitem__, article.headings))
-        found = self._by_terms(article, above)
+    def above(self, article: Article) -> set[str]:
+        """Its headings and their ancestors."""
+        return set[str]().union(*map(self._lineage.__getitem__, article.headings))
+
+    def find(
+        self, article: Article, mentions: Iterable[Mentions] = (), hosts: Set[str] | None = None
+    ) -> dict[str, str]:
+        """Concept -> reason, for those of the hosts that occur in the article. By default the hosts are `above` it."""
+        above = self.above(article) if hosts is None else hosts
+        found = by_terms(self._matcher, article, above)
         from_semmeddb: dict[str, str] = {}
         for load in mentions:
             found = {ui: why for ui, why in found.items() if not any(c in load.known for c in self._cuis.get(ui, ()))}
             from_semmeddb |= {ui: f"SemMedDB: C{cui:07d}" for cui in load.cuis for ui in self._concepts.get(cui, ())}
         return found | {ui: why for ui, why in from_semmeddb.items() if not above.isdisjoint(self._hosts[ui])}
-
-    def _by_terms(self, article: Article, hosts: set[str]) -> dict[str, str]:
-        prose = article.text
-        text = BREAK.join([prose, *article.keywords])
-        return {
-            ui: f"{'term' if start < len(prose) else 'keyword'}: {text[start:end]}"
-            for ui, (start, end) in self._matcher.find(text, hosts).items()
-        }
 
     def _find_hosts(self, concept_ui: str) -> tuple[str, ...]:
         holder = self._vocabulary.holders[concept_ui]

@@ -105,7 +105,7 @@ def _assemble(task: Task, fingerprint: str, seeds: list[trained.Seed], folder: P
 def _recipe(task: Task, seeds: list[trained.Seed]) -> Recipe:
     """With the budget that the chosen seed had on its device."""
     budget = {"minutes": seeds[0].summary["minutes"], "max_tokens": seeds[0].summary["max_tokens"]} if seeds else {}
-    decision = Decision(average=task.recipe.decision.average)
+    decision = Decision(**task.recipe.decision.model_dump(include={"average", "without_host"}))
     return task.recipe.model_copy(update={"train": task.recipe.train.with_budget(budget), "decision": decision})
 
 

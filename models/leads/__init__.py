@@ -1,0 +1,1 @@
+"""Leads: the pairs that an article's text suggests, where its headings do not."""
