@@ -33,8 +33,12 @@ def hold_still(db: Connection) -> None:
 
 def publish(db: Connection, run_id: int, before: Collection[int] = ()) -> None:
     """It counts as published just `before` those runs, which so keep their concepts."""
-    first = "SELECT min(published_at) - interval '1 microsecond' FROM runs WHERE id = ANY(CAST(:before AS int[]))"
-    _change(db, run_id, f"coalesce(({first}), clock_timestamp())", before=list(before))
+    hold_still(db)
+    if time := value(db, "SELECT min(published_at) FROM runs WHERE id = ANY(CAST(:ids AS int[]))", ids=list(before)):
+        for table in ("runs", "pruned_publications"):  # make room, since no two may have the same time
+            query = f"UPDATE {table} SET published_at = published_at + '1 microsecond' WHERE published_at >= :time"
+            execute(db, query, time=time)
+    _change(db, run_id, "coalesce(:time, clock_timestamp())", time=time)
 
 
 def withdraw(db: Connection, run_id: int) -> None:

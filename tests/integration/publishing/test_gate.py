@@ -81,6 +81,18 @@ def test_a_whole_run_that_a_small_one_has_overtaken_publishes_the_other_concepts
     assert (slow.wait()["state"], seen(), seen(ACHE)) == ("done", [1, 2], [5])
 
 
+def test_of_two_whole_runs_that_yield_to_one_small_run_the_later_hides_the_earlier(client, load, seen):
+    load(*fevers([1]), citation(5, "Wye ache.", WYE.ui))
+    first = paused_relabel(client, weak_only=True, changes=OTHER_WAY)
+    load(citation(6, "Wye ache.", WYE.ui))
+    second = paused_relabel(client, weak_only=True)
+    client.relabel(weak_only=True, descriptors=[ZED.ui])
+    first.wait()
+    second.wait()
+    assert seen(ACHE) == [5, 6]
+    assert sql(client, "SELECT count(DISTINCT published_at) FROM runs") == [(3,)]
+
+
 @pytest.mark.parametrize("until", ["matching", "concepts"])
 def test_a_run_labels_the_articles_as_they_were_when_it_began(client, load, seen, until):
     load(*fevers([1, 2, 3]))
