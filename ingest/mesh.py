@@ -17,6 +17,7 @@ LAYOUT = Layout(
 )
 # A relation describes Concept2 as seen from Concept1.
 INVERSE = {"NRW": "BRD", "BRD": "NRW"}
+YEARS = re.compile(r"\([0-9]{2}[-0-9,; ]*\)$")
 
 
 def read_mesh(path: Path) -> Iterator[Descriptor]:
@@ -53,7 +54,14 @@ def _descriptor(record: Element) -> Descriptor:
         concepts=tuple(_concept(element, preferred[0]) for element in elements),
         tree_numbers=tuple(filter(None, map(text, record.iterfind("TreeNumberList/TreeNumber")))),
         established=int(year) if re.fullmatch(r"[0-9]{4}", year) else None,
+        previous_indexing=_previous_indexing(record),
     )
+
+
+def _previous_indexing(record: Element) -> tuple[str, ...]:
+    """An entry reads "Iron/blood (1966-1974)". Some are prose, such as "specific age group", and name no heading."""
+    entries = map(text, record.iterfind("PreviousIndexingList/PreviousIndexing"))
+    return tuple(dict.fromkeys(filter(None, (YEARS.sub("", entry).partition("/")[0].strip() for entry in entries))))
 
 
 def _concept(element: Element, preferred: str) -> Concept:

@@ -10,10 +10,10 @@ def concept(ui, name, *synonyms, preferred=False, relation=None):
     return Concept(ui, name, preferred, tuple(Term(text) for text in (name, *synonyms)), relation)
 
 
-def descriptor(number, name, *tree_numbers, narrower=(), established=None, concept_ui=None):
+def descriptor(number, name, *tree_numbers, narrower=(), established=None, concept_ui=None, previous=()):
     """Descriptor 7 is D900007, and its preferred concept M9000007."""
     own = concept(concept_ui or f"M9{number:06d}", name, preferred=True)
-    return Descriptor(f"D9{number:05d}", name, (own, *narrower), tree_numbers, established)
+    return Descriptor(f"D9{number:05d}", name, (own, *narrower), tree_numbers, established, tuple(previous))
 
 
 def write(path, text):
@@ -33,10 +33,15 @@ def mesh_file(path, *descriptors):
             f"{relation + '</ConceptRelationList>' if c.relation else ''}<TermList>{terms}</TermList></Concept>"
         )
 
+    def previous_xml(d):
+        entries = "".join(f"<PreviousIndexing>{escape(n)} (1966-1999)</PreviousIndexing>" for n in d.previous_indexing)
+        return entries and f"<PreviousIndexingList>{entries}</PreviousIndexingList>"
+
     records = (
         f"<DescriptorRecord><DescriptorUI>{d.ui}</DescriptorUI>"
         f"<DescriptorName><String>{escape(d.name)}</String></DescriptorName>"
         + (f"<DateEstablished><Year>{d.established}</Year></DateEstablished>" if d.established else "")
+        + previous_xml(d)
         + f"<TreeNumberList>{''.join(f'<TreeNumber>{n}</TreeNumber>' for n in d.tree_numbers)}</TreeNumberList>"
         f"<ConceptList>{''.join(concept_xml(d, c) for c in d.concepts)}</ConceptList></DescriptorRecord>\n"
         for d in descriptors

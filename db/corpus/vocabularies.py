@@ -5,11 +5,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, copy, execute, lock, mapping, value
+from pnrelabel.db.sql import Connection, column, copy, copy_aside, execute, lock, mapping, value
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
 
-DESCRIPTOR = {"vocabulary_id": "int4", "ui": "text", "name": "text", "tree_numbers": "text[]", "established": "int2"}
+DESCRIPTOR = {
+    "vocabulary_id": "int4",
+    "ui": "text",
+    "name": "text",
+    "tree_numbers": "text[]",
+    "established": "int2",
+    "previous_indexing": "text[]",
+}
 CONCEPT = {
     "vocabulary_id": "int4",
     "descriptor_ui": "text",
@@ -31,7 +38,9 @@ class Edition(NamedTuple):
 
 def save(db: Connection, file_id: int, year: int, descriptors: Sequence[Descriptor]) -> None:
     execute(db, "INSERT INTO vocabularies (id, year, given) VALUES (:id, :year, :id)", id=file_id, year=year)
-    rows = ((file_id, d.ui, d.name, list(d.tree_numbers), d.established) for d in descriptors)
+    rows = (
+        (file_id, d.ui, d.name, list(d.tree_numbers), d.established, list(d.previous_indexing)) for d in descriptors
+    )
     copy(db, "descriptors", DESCRIPTOR, rows)
     concepts = (
         (file_id, d.ui, c.ui, c.name, c.preferred, c.relation, c.scope_note, _terms(c))
@@ -39,6 +48,20 @@ def save(db: Connection, file_id: int, year: int, descriptors: Sequence[Descript
         for c in d.concepts
     )
     copy(db, "concepts", CONCEPT, concepts)
+
+
+def lacks_previous_indexing(db: Connection, vocabulary_id: int) -> bool:
+    """Whether it was loaded by a release that did not read that."""
+    query = "SELECT EXISTS (SELECT FROM descriptors WHERE vocabulary_id = :id AND previous_indexing IS NULL)"
+    return bool(value(db, query, id=vocabulary_id))
+
+
+def save_previous_indexing(db: Connection, vocabulary_id: int, descriptors: Sequence[Descriptor]) -> None:
+    rows = ((d.ui, list(d.previous_indexing)) for d in descriptors)
+    copy_aside(db, "previous", {"ui": "text", "headings": "text[]"}, rows)
+    query = """UPDATE descriptors d SET previous_indexing = headings FROM previous p
+               WHERE vocabulary_id = :id AND d.ui = p.ui AND previous_indexing IS DISTINCT FROM headings"""
+    execute(db, query, id=vocabulary_id)
 
 
 def find(db: Connection, year: int, descriptors: Sequence[Descriptor]) -> int | None:
@@ -74,10 +97,11 @@ def load(db: Connection, vocabulary_id: int) -> Vocabulary:
     concepts = defaultdict(list)
     for holder, concept in _concepts(db, "vocabulary_id = :id ORDER BY preferred DESC, ui", id=vocabulary_id):
         concepts[holder].append(concept)
-    query = "SELECT ui, name, tree_numbers, established FROM descriptors WHERE vocabulary_id = :id ORDER BY ui"
+    query = """SELECT ui, name, tree_numbers, established, previous_indexing FROM descriptors
+               WHERE vocabulary_id = :id ORDER BY ui"""
     return Vocabulary(
-        Descriptor(ui, name, tuple(concepts[ui]), tuple(numbers), established)
-        for ui, name, numbers, established in execute(db, query, id=vocabulary_id)
+        Descriptor(ui, name, tuple(concepts[ui]), tuple(numbers), established, tuple(previous or ()))
+        for ui, name, numbers, established, previous in execute(db, query, id=vocabulary_id)
     )
 
 

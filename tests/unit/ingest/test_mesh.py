@@ -31,6 +31,12 @@ def test_the_date_element_of_2026_is_read(tmp_path):
     assert found.established == 2026
 
 
+def test_previous_indexing_is_the_headings_without_years_and_qualifiers(tmp_path):
+    entries = ["Iron/blood", "Iron/analogs & derivatives", "Library (U.S.)", "Receptors, Sensory"]
+    (found,) = read_mesh(mesh_file(tmp_path / "a.xml", descriptor(1, "Zed", previous=entries)))
+    assert found.previous_indexing == ("Iron", "Library (U.S.)", "Receptors, Sensory")
+
+
 def test_a_zip_archive_is_read_past_its_other_files(tmp_path):
     with zipfile.ZipFile(tmp_path / "desc2026.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("README.txt", "Terms")

@@ -6,13 +6,22 @@ from pnrelabel.db.work import items
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.mesh import mesh_year, read_mesh
 from pnrelabel.ingest.remote.download import verify_local
+from pnrelabel.workers.request import Source
 from pnrelabel.workers.shared.loading import ToLoad, file_item, file_stage, register, report, sources_of
 from pnrelabel.workers.step import Step
 from pnrelabel.workers.task import Task
 
 
 def plan(task: Task, db: Connection) -> list[Work]:
-    return [file_item(db, stage, source) for stage, source in sources_of(task, [MESH])]
+    return [file_item(db, stage, _to_read(task, db, source)) for stage, source in sources_of(task, [MESH])]
+
+
+def _to_read(task: Task, db: Connection, source: Source) -> Source:
+    """Without its stamp a URL is fetched again, which `ingest` does for a MeSH that lacks its previous indexing."""
+    known = files.downloaded(db, source.shown, source.stamp) if source.url and task.run.kind == "ingest" else None
+    if known and vocabularies.lacks_previous_indexing(db, known.id):
+        return source.model_copy(update={"stamp": ""})
+    return source
 
 
 def load(task: Task, given: ToLoad) -> None:
@@ -28,9 +37,12 @@ def load(task: Task, given: ToLoad) -> None:
             counts = {"year": year, "descriptors": len(descriptors), "concepts": concepts}
             if same := vocabularies.find(db, year, descriptors):
                 file = files.note_same(db, file.id, same)
+                vocabularies.save_previous_indexing(db, same, descriptors)
             else:
                 vocabularies.save(db, file.id, year, descriptors)
                 files.mark_loaded(db, file.id, counts)
+        elif vocabularies.lacks_previous_indexing(db, file.id):
+            vocabularies.save_previous_indexing(db, file.id, list(read_mesh(given.path)))
         vocabularies.note_given(db, file.id, given.file_id)
         report(task, file, counts)
 
