@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Vocabulary
@@ -16,26 +17,30 @@ class Lookup:
         self._names: dict[str, dict[str, Concept]] = defaultdict(dict)
         self._terms: dict[str, dict[str, Concept]] = defaultdict(dict)
         for concept in vocabulary.concepts.values():
-            self._names[_plain(concept.name)][concept.ui] = concept
+            self._names[plain(concept.name)][concept.ui] = concept
             for term in concept.terms:
-                self._terms[_plain(term.text)][concept.ui] = concept
+                self._terms[plain(term.text)][concept.ui] = concept
         for descriptor in vocabulary.descriptors.values():
-            self._names[_plain(descriptor.name)][descriptor.preferred.ui] = descriptor.preferred
+            self._names[plain(descriptor.name)][descriptor.preferred.ui] = descriptor.preferred
 
-    def concept(self, typed: str) -> Concept:
-        """A descriptor stands for its preferred concept."""
+    def matches(self, typed: str) -> list[Concept]:
+        """All that it can mean. A descriptor stands for its preferred concept."""
         ui = typed.strip().upper()
         if ui in self._vocabulary.concepts:
-            return self._vocabulary.concepts[ui]
+            return [self._vocabulary.concepts[ui]]
         if ui in self._vocabulary.descriptors:
-            return self._vocabulary.descriptors[ui].preferred
-        spellings = _plain(typed), POSSESSIVE.sub("", _plain(typed))
+            return [self._vocabulary.descriptors[ui].preferred]
+        spellings = plain(typed), POSSESSIVE.sub("", plain(typed))
         known = (table[text] for text in spellings for table in (self._names, self._terms) if text in table)
-        found = list(next(known, {}).values())
+        return list(next(known, {}).values())
+
+    def concept(self, typed: str, others: Iterable[Concept] = ()) -> Concept:
+        """`others` are not in this MeSH, but can be among the nearest that an error suggests."""
+        found = self.matches(typed)
         if len(found) > 1:
             raise NotFoundError(f"{typed!r} can mean {_listed(found)}; give the id")
         if not found:
-            nearest = self._nearest(_plain(typed))
+            nearest = self._nearest(plain(typed), others)
             raise NotFoundError(f"{typed!r} is not in this MeSH" + (f"; nearest: {_listed(nearest)}" * bool(nearest)))
         return found[0]
 
@@ -53,16 +58,16 @@ class Lookup:
         """In a list of concepts, a descriptor's id stands for its subordinate concepts."""
         return self.subordinates(typed) if typed.upper() in self._vocabulary.descriptors else [self.concept(typed)]
 
-    def _nearest(self, typed: str) -> list[Concept]:
+    def _nearest(self, typed: str, others: Iterable[Concept]) -> list[Concept]:
         """By names and terms, in any order of their words, as MeSH inverts many."""
         from rapidfuzz import fuzz, process  # only an error needs it
 
-        known = self._terms | self._names
+        known = self._terms | self._names | {plain(other.name): {other.ui: other} for other in others}
         close = process.extract(typed[:200], list(known), scorer=fuzz.token_sort_ratio, limit=30, score_cutoff=60)
         return list({ui: concept for name, *_ in close for ui, concept in known[name].items()}.values())[:NEAREST]
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return " ".join(text.casefold().replace("-", " ").replace(",", " ").split())
 
 
