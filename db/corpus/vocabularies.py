@@ -138,7 +138,16 @@ def descriptor_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
 
 
 def concept_names(db: Connection, uis: Collection[str]) -> dict[str, str]:
-    return _newest_names(db, "concepts", uis)
+    """Of MeSH's concepts and of users' own."""
+    own = mapping(db, "SELECT ui, name FROM own_concepts WHERE ui = ANY(CAST(:uis AS text[]))", uis=list(uis))
+    return own | _newest_names(db, "concepts", uis)
+
+
+def holders(db: Connection, vocabulary_id: int, concept_uis: Collection[str]) -> dict[str, tuple[str, str]]:
+    """Concept -> the id and the name of its descriptor, for those that the vocabulary has."""
+    query = """SELECT c.ui, d.ui, d.name FROM concepts c JOIN descriptors d USING (vocabulary_id)
+               WHERE vocabulary_id = :id AND d.ui = descriptor_ui AND c.ui = ANY(CAST(:uis AS text[]))"""
+    return {ui: (holder, name) for ui, holder, name in execute(db, query, id=vocabulary_id, uis=list(concept_uis))}
 
 
 def _newest_names(db: Connection, table: str, uis: Collection[str]) -> dict[str, str]:
