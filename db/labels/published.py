@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from pnrelabel.db.corpus.own_concepts import REMOVED
 from pnrelabel.db.sql import Connection, array, column, execute, lock, mapping, records, value
 from pnrelabel.db.work.runs import MESH_YEAR
 
@@ -44,8 +45,15 @@ def withdraw(db: Connection, run_id: int) -> None:
 def _change(db: Connection, run_id: int, published_at: str, **parameters: object) -> None:
     hold_still(db)
     execute(db, f"UPDATE runs SET published_at = {published_at} WHERE id = :run", run=run_id, **parameters)
+    refill(db)
+
+
+def refill(db: Connection) -> None:
+    """No run speaks for an own concept that has been removed."""
+    hold_still(db)
     execute(db, "DELETE FROM published")
-    execute(db, f"INSERT INTO published {AS_OF}", time=datetime.max.replace(tzinfo=UTC))
+    query = f"INSERT INTO published SELECT * FROM ({AS_OF}) state WHERE concept_ui NOT IN ({REMOVED})"
+    execute(db, query, time=datetime.max.replace(tzinfo=UTC))
     execute(db, "ANALYZE published")
 
 
