@@ -7,12 +7,14 @@ from pnrelabel.ingest.citations.formats import FORMATS, holds_citations
 from pnrelabel.ingest.kinds import Kind
 from pnrelabel.models.errors import InputError
 
+SHEETS = r"(?!README).*\.(tsv|csv|txt)(\.gz)?"
 NAMES: dict[Kind, str] = {
     "mesh": r"(desc.*|(?!supp|qual|pa[0-9]).*\.xml)(\.gz|\.zip)|(?!supp|qual|pa[0-9]).*\.xml",
     "medline": "|".join(form.names for form in FORMATS),
     "umls": r"MRCONSO(?!.*\.md5).*",
     "semmeddb": r".*(ENTITY|SENTENCE).*\.(csv|sql)(\.gz)?",
-    "predictions": r"(?!README).*\.(tsv|csv|txt)(\.gz)?",
+    "predictions": SHEETS,
+    "concepts": SHEETS,
 }
 # A README has the same ending as a saved search, so for these the content decides.
 MAY_BE_CITATIONS = re.compile(r".*\.(txt|json)(\.gz|\.zip)?", re.IGNORECASE)

@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-Kind = Literal["mesh", "medline", "umls", "semmeddb", "predictions"]
+Kind = Literal["mesh", "medline", "umls", "semmeddb", "predictions", "concepts"]

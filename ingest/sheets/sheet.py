@@ -16,6 +16,7 @@ SHEET = Wanted("a list or a table in plain text (CSV or TSV)")
 DELIMITERS = "\t;,"  # the rarest in names first
 HEAD_LINES = 50
 MAX_LINE = 1 << 17
+BETWEEN_ITEMS = "|"
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t;,]*\s*', re.IGNORECASE)
 
 
@@ -36,6 +37,7 @@ def read_sheet(
     headerless: Sequence[str] = (),
     is_data: Callable[[str], object] | None = None,
     full_rows: bool = False,
+    itemised: Collection[str] = (),
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield the line number and the cells of each row, by column, with white space collapsed.
 
@@ -45,6 +47,7 @@ def read_sheet(
     `headerless` is the order of the columns in a file with no header; without it a header is required.
     `is_data` recognises a line that must not be skipped as a title above the header.
     `full_rows` refuses a row that has fewer cells than the header.
+    `itemised` columns hold several items, so that a line break in their cells is read as a `|`.
     """
     with open_lines(path, SHEET, MAX_LINE) as lines:
         head = list(islice(lines, HEAD_LINES))
@@ -64,7 +67,8 @@ def read_sheet(
 
         blank = dict.fromkeys(columns, "")
         advice = "" if layout.header else f" (found no header with {_listed(columns, required)})"
-        for number, cells in _rows(path, chain(head[layout.skip :], lines), layout):
+        with_items = {place for column, place in layout.places.items() if column in itemised}
+        for number, cells in _rows(path, chain(head[layout.skip :], lines), layout, with_items):
             if len(cells) != layout.width:
                 if any(cells[layout.width :]) or (full_rows and len(cells) < layout.width):
                     raise InputError(
@@ -82,7 +86,9 @@ def read_sheet(
             yield number, row
 
 
-def _rows(path: Path, lines: Iterable[str], layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    path: Path, lines: Iterable[str], layout: Layout, with_items: Collection[int]
+) -> Iterator[tuple[int, list[str]]]:
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -94,7 +100,10 @@ def _rows(path: Path, lines: Iterable[str], layout: Layout) -> Iterator[tuple[in
     number = layout.skip + 1
     while True:
         try:
-            cells = _tidy(next(reader))
+            cells = next(reader)
+            if len(taken) > 1:
+                cells = [_items(cell) if place in with_items else cell for place, cell in enumerate(cells)]
+            cells = _tidy(cells)
         except StopIteration:
             return
         except csv.Error as error:
@@ -146,6 +155,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _tidy(cells: list[str]) -> list[str]:
     return [" ".join(unguarded(cell).split()) for cell in cells]
+
+
+def _items(cell: str) -> str:
+    return BETWEEN_ITEMS.join(cell.strip().splitlines())
 
 
 def _key(name: str) -> str:

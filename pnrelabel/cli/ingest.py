@@ -18,8 +18,9 @@ def ingest(
     detach: options.Detach = False,
     as_json: options.Json = False,
 ) -> None:
-    """Load MeSH, citations, UMLS, SemMedDB or your own weak labels.
+    """Load MeSH, citations, UMLS, SemMedDB, your own weak labels, or a sheet of your own concepts and synonyms.
 
-    A file that is already loaded changes nothing. A bad file is refused, and the others still load.
+    A file that is already loaded changes nothing, except that a sheet of concepts is applied again.
+    A bad file is refused, and the others still load.
     """
     answer(results.outcome, as_json, lambda client: client.ingest(kind, paths, detach=detach))

@@ -15,6 +15,7 @@ from pnrelabel.ingest.mesh import read_mesh
 from pnrelabel.ingest.retrobm import read_documents, read_use_cases
 from pnrelabel.ingest.semmeddb.tables import read_entities, read_sentences, table_of
 from pnrelabel.ingest.semmeddb.umls import read_mrconso
+from pnrelabel.ingest.sheets.concepts import read_concepts
 from pnrelabel.ingest.sheets.lists import read_list
 from pnrelabel.ingest.sheets.pairs import read_pairs
 from pnrelabel.ingest.sheets.predictions import read_predictions
@@ -57,11 +58,12 @@ CSV_ROW = ROW.replace("'", '"').replace("NULL", "\\N") + "\n"
 TARGETS = {
     "sheet": (
         "a.csv",
-        [read_list, read_predictions, read_pairs, read_decisions, read_use_cases],
+        [read_list, read_predictions, read_pairs, read_decisions, read_concepts, read_use_cases],
         [
             'Title\nconcept_ui;pmid;score;decision\n"M9000001";41;0,5;yes\n;;;\n',
             'label\ttext\nZed\t"One" more\nQuux\t"a\nb"\n',
             "sep=,\nM9000001,41.0,1e-3\n",
+            'concept,descriptor,terms,not_terms,examples\nZed,D900001,"a|""b c""\nd",e,"41, 42"\n',
             "Zed, Early\n# note\n",
             "Descr. UI,Descr. Name,PHex UIs,PHs UIs\nD900002,Zed,D900001~D900003,D900001\n",
         ],
