@@ -4,6 +4,7 @@ from collections.abc import Collection, Generator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from pnrelabel.db.corpus.own_concepts import REMOVED
 from pnrelabel.db.labels.pools import OF_RUN
 from pnrelabel.db.labels.published import POOLS
 from pnrelabel.db.sql import Connection, column, execute, records, stream
@@ -26,7 +27,7 @@ class Filter:
     @property
     def rows(self) -> str:
         conditions = {
-            "run_id = :run_id": self.run_id,
+            f"run_id = :run_id AND concept_ui NOT IN ({REMOVED})": self.run_id,
             "concept_ui = ANY(CAST(:concept_uis AS text[]))": self.concept_uis,
             "pmid = ANY(CAST(:pmids AS int[]))": self.pmids,
             "source = ANY(CAST(:sources AS text[]))": self.sources,
@@ -80,6 +81,8 @@ class Origin(NamedTuple):
     model: str | None
     descriptor_ui: str
     descriptor: str
+    hosts: list[str]  # a back-filled descriptor can have several
+    backfilled: bool  # it was a descriptor of its own in that run
 
 
 def by_label(db: Connection, columns: Sequence[str], wanted: Filter) -> Generator[Any]:
@@ -126,8 +129,9 @@ def wordings(db: Connection, pairs: Collection[tuple[int, str]]) -> dict[tuple[i
 
 def origins(db: Connection, concept_uis: Collection[str]) -> dict[str, Origin]:
     """For those of the concepts that are published."""
-    query = f"""SELECT r.concept_ui, run_id, mesh_year, model, descriptor_ui, descriptor FROM {POOLS}
-                WHERE r.concept_ui = ANY(:concepts)"""
+    query = f"""SELECT r.concept_ui, run_id, mesh_year, model, descriptor_ui, descriptor, hosts,
+                       target @> '{{"label": {{"concept": {{"preferred": true}}}}}}'
+                FROM {POOLS} WHERE r.concept_ui = ANY(:concepts)"""
     return {ui: Origin(*rest) for ui, *rest in execute(db, query, concepts=list(concept_uis))}
 
 
@@ -162,5 +166,5 @@ def named(db: Connection, vocabulary_id: int, texts: Collection[str]) -> dict[st
 def hosted_by(db: Connection, descriptor_uis: Collection[str], run_id: int | None) -> list[str]:
     """The concepts that the published labels, or a run's, have under these descriptors."""
     pools = OF_RUN if run_id else POOLS
-    query = f"SELECT r.concept_ui FROM {pools} WHERE descriptor_ui = ANY(CAST(:descriptors AS text[]))"
+    query = f"SELECT r.concept_ui FROM {pools} WHERE hosts && CAST(:descriptors AS text[])"
     return column(db, query, run=run_id, descriptors=list(descriptor_uis))

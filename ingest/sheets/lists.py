@@ -12,7 +12,7 @@ HEADERS = (
     *("concept_ui", "concept_id", "ui", "mesh_ui", "mesh_id", "concept", "concepts", "concept_name"),
     *("descriptor_ui", "descriptor", "descriptors", "label", "labels", "name", "term", "id"),
 )
-STARTS_WITH_UI = re.compile(r'[\s"]*[MD][0-9]{6,9}[\s"]*(?:[\t;,]|$)')
+STARTS_WITH_UI = re.compile(r'[\s"]*[MDU][0-9]{6,9}[\s"]*(?:[\t;,]|$)')
 
 
 class Listed(NamedTuple):

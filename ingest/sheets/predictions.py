@@ -20,7 +20,7 @@ NO = {"0", "0.0", "false", "no"}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"}
 THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 PMID_PLACE = ", in the second column or under the header 'pmid', with the concept under 'concept_ui'"
-HAS_PMID_CELL = re.compile(r'[MD][0-9]{6,9}"?\s*[\t;,][\s"]*[0-9]+[\s"]*(?:[\t;,]|$)')
+HAS_PMID_CELL = re.compile(r'[MDU][0-9]{6,9}"?\s*[\t;,][\s"]*[0-9]+[\s"]*(?:[\t;,]|$)')
 
 
 class Prediction(NamedTuple):

@@ -69,15 +69,30 @@ def _article(result: Result) -> Blocks:
             yield f"\n{opening}: {'; '.join(names[:NAMES_SHOWN])}{more}"
 
 
+def _other_host(origin: Result, is_own: bool) -> str:
+    host = f"{origin['descriptor']} ({origin['descriptor_ui']})"
+    if origin["backfilled"]:
+        hosts = "; ".join(f"{name} ({ui})" for ui, name in origin["hosts"].items())
+        return f"They are on articles from before this descriptor, and were found among those of {hosts}."
+    if is_own:
+        return f"They date from run {origin['run_id']}, when it was under {host}."
+    return f"They date from MeSH {origin['mesh_year']}, when it was a concept of {host}."
+
+
 def _concept(result: Result) -> Blocks:
     yield f"{result['name']} ({result['concept_ui']}), in {result['descriptor']} ({result['descriptor_ui']})"
-    yield from filter(None, [result["scope_note"]])
+    yield from filter(None, ["This is your own concept." if result["own"] else result["scope_note"]])
     yield f"Terms: {'; '.join(result['terms'])}"
+    added = {
+        "Your terms": [] if result["own"] else result["own_terms"],
+        "Terms that rule an article out": result["not_terms"],
+        "Example PMIDs": result["examples"],
+    }
+    yield from (f"{title}: {'; '.join(map(str, items))}" for title, items in added.items() if items)
     origin = result["origin"]
     yield f"Labels: {counted(result['counts'])}{'' if origin else ', as no published run has this concept'}"
     if origin and origin["descriptor_ui"] != result["descriptor_ui"]:
-        host = f"{origin['descriptor']} ({origin['descriptor_ui']})"
-        yield f"They date from MeSH {origin['mesh_year']}, when it was a concept of {host}."
+        yield _other_host(origin, result["own"])
     yield Table("Its subordinate concepts", ["id", "name"], list(result["subordinate_concepts"].items()), 2)
     if result["review"]["accepted"] or result["review"]["rejected"]:
         yield from precision(result["review"])

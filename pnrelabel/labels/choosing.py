@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
-from pnrelabel.db.corpus import vocabularies
+from pnrelabel.db.corpus import own_concepts, vocabularies
 from pnrelabel.db.labels import labels, published
 from pnrelabel.db.labels.labels import Named
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import runs
 from pnrelabel.models.errors import UsageError
+from pnrelabel.models.mesh.own_lookup import OwnLookup
 from pnrelabel.models.sources import SOURCES
 from pnrelabel.running import inputs
 from pnrelabel.running.inputs import Articles, Names
@@ -28,15 +30,24 @@ def find_concept(store: Store, db: Connection, typed: str) -> Named:
 
 
 def find_concepts(store: Store, db: Connection, entries: Sequence[Entry], mesh_year: int | None = None) -> list[Named]:
+    return _find(store, db, entries, current_vocabulary(db, mesh_year), own_concepts.lookup(db))
+
+
+def _find(store: Store, db: Connection, entries: Sequence[Entry], vocabulary_id: int, own: OwnLookup) -> list[Named]:
     """Loading a vocabulary takes seconds, so that is left for what is not an exact id or name."""
-    vocabulary_id = current_vocabulary(db, mesh_year)
     exact = labels.named(db, vocabulary_id, [entry.text for entry in entries])
 
+    @cache
     def find(text: str) -> Named:
-        if text in exact:
+        if defined := own.named(text):
+            ui = defined.ui
+        elif text in exact:
             return exact[text]
-        ui = store.lookup(vocabulary_id).concept(text).ui
-        return Named(ui, store.vocabulary(vocabulary_id).holders[ui].ui, vocabulary_id)
+        else:
+            ui = own.concept_ui(store.lookup(vocabulary_id), text)
+        # An own concept stands where its host does, in another year if this one lacks that.
+        place = own.current[ui].host_concept_ui or ui if ui in own.current else ui
+        return labels.named(db, vocabulary_id, [place])[place]._replace(concept_ui=ui)
 
     return resolve(entries, find)
 
@@ -71,13 +82,11 @@ def _selected(
     store: Store, db: Connection, run: runs.Run | None, concepts: list[Entry], descriptors: list[Entry]
 ) -> list[str]:
     """As in `relabel`, a descriptor's id among the concepts stands for all of its concepts."""
-    entries = concepts + descriptors
-    found = find_concepts(store, db, entries, Facts(run.facts)[Mesh].year if run else None)
-    whole = [
-        one
-        for place, (entry, one) in enumerate(zip(entries, found, strict=True))
-        if place >= len(concepts) or entry.text.strip().upper() == one.descriptor_ui
-    ]
-    # A promoted concept is found by its own descriptor, and by the host that its labels were made under.
+    year = Facts(run.facts)[Mesh].year if run else None
+    found = find_concepts(store, db, concepts, year)
+    # An own concept can have the name of a later descriptor, and must not hide that here.
+    whole = _find(store, db, descriptors, current_vocabulary(db, year), OwnLookup((), ()))
+    whole += [one for at, one in zip(concepts, found, strict=True) if at.text.strip().upper() == one.descriptor_ui]
+    # A promoted or back-filled concept is found by its own descriptor, and by the hosts of its labels.
     hosted = labels.hosted_by(db, {one.descriptor_ui for one in whole}, run.id if run else None)
-    return sorted({*hosted, *(one.concept_ui for one in found)})
+    return sorted({*hosted, *(one.concept_ui for one in found + whole)})

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-from pnrelabel.db.corpus import articles, vocabularies
+from pnrelabel.db.corpus import articles, own_concepts, vocabularies
 from pnrelabel.db.labels import labels, reviews
 from pnrelabel.db.labels.labels import Given
 from pnrelabel.db.labels.recovered import Sample
@@ -11,6 +11,8 @@ from pnrelabel.db.sql import Connection, Json
 from pnrelabel.labels.choosing import current_vocabulary
 from pnrelabel.models.article import Article
 from pnrelabel.models.errors import NotFoundError
+from pnrelabel.models.mesh.own import Definition
+from pnrelabel.models.mesh.vocabulary import Concept, Term
 from pnrelabel.models.quality import precision
 from pnrelabel.models.text import sentences
 from pnrelabel.running import inputs
@@ -47,7 +49,8 @@ def article(db: Connection, pmid: int) -> Json:
         raise NotFoundError(f"PMID {pmid} is not in the store")
     given = labels.of_article(db, pmid)
     held = vocabularies.concepts_of(db, current_vocabulary(db), details.headings) if vocabularies.by_year(db) else []
-    lacking = {c.ui for c in held if c.subordinate} - {label.concept_ui for label in given}
+    possible = {c.ui for c in held if c.subordinate} | own_concepts.under(db, [c.ui for c in held]).keys()
+    lacking = possible - {label.concept_ui for label in given}
     return details._asdict() | {
         "heading_names": vocabularies.descriptor_names(db, details.headings),
         "labels": explained(db, given),
@@ -59,7 +62,7 @@ def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[di
     why = dict.fromkeys(concept_uis, "not run")
     why |= dict.fromkeys(labels.origins(db, concept_uis), "not found")
     why |= dict.fromkeys(labels.awaiting(db, pmid, concept_uis), "newer than the run")
-    why |= dict.fromkeys(reviews.rejected(db, pmid), "rejected")
+    why |= dict.fromkeys(set(reviews.rejected(db, pmid)) - own_concepts.removed_ids(db), "rejected")
     names = vocabularies.concept_names(db, why)
     return [{"concept_ui": ui, "concept": names[ui], "why": why[ui]} for ui in sorted(why, key=names.__getitem__)]
 
@@ -67,7 +70,9 @@ def _why_not(db: Connection, pmid: int, concept_uis: Collection[str]) -> list[di
 def concept(db: Connection, named: labels.Named, limit: int, pmids: list[int] | None) -> Json:
     ui, holder, vocabulary_id = named
     siblings = {c.ui: c for c in vocabularies.concepts_of(db, vocabulary_id, [holder])}
-    found = siblings[ui]
+    defined = own_concepts.get(db, ui) or Definition(ui, "")
+    found = siblings.get(ui) or Concept(ui, defined.name, preferred=False, terms=tuple(map(Term, defined.wordings)))
+    subordinate = {c.ui: c.name for c in siblings.values() if c.subordinate} | own_concepts.under(db, siblings)
     best, origin = labels.of_concept(db, ui, limit, pmids), labels.origins(db, [ui]).get(ui)
     return {
         "concept_ui": ui,
@@ -76,12 +81,21 @@ def concept(db: Connection, named: labels.Named, limit: int, pmids: list[int] | 
         "descriptor": vocabularies.descriptor_names(db, [holder])[holder],
         "scope_note": found.scope_note,
         "terms": [term.text for term in found.terms],
-        "subordinate_concepts": {c.ui: c.name for c in siblings.values() if c.subordinate and found.preferred},
-        "origin": origin._asdict() if origin else None,
+        "subordinate_concepts": subordinate if found.preferred else {},
+        "own": defined.host_concept_ui is not None,
+        "own_terms": list(defined.terms),
+        "not_terms": list(defined.not_terms),
+        "examples": list(defined.examples),
+        "origin": origin._asdict() | {"hosts": _names(db, origin.hosts)} if origin else None,
         "counts": best.totals,
         "review": reviewed(db, [ui])[0],
         "articles": explained(db, best.labels),
     }
+
+
+def _names(db: Connection, descriptor_uis: Sequence[str]) -> dict[str, str]:
+    names = vocabularies.descriptor_names(db, descriptor_uis)
+    return {ui: names[ui] for ui in descriptor_uis}
 
 
 def reviewed(db: Connection, concept_uis: Collection[str]) -> list[Json]:

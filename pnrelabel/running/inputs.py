@@ -24,7 +24,7 @@ Paths = Where | int | Iterable[Where | int]  # files, folders or URLs; for MeSH,
 Articles = Where | Iterable[int] | None
 Names = Where | Iterable[str]  # a file that lists them, or the ids and names themselves
 
-UI = re.compile(r"[MD][0-9]{6,9}", re.IGNORECASE)
+UI = re.compile(r"[MDU][0-9]{6,9}", re.IGNORECASE)
 
 
 def sources(kind: Kind, paths: Paths, nlm_source: str) -> list[Source]:
