@@ -13,7 +13,7 @@ from pnrelabel.db.work import runs
 from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.ingest.kinds import Kind
 from pnrelabel.job import Job
-from pnrelabel.labels import choosing, diff, reasons, review
+from pnrelabel.labels import choosing, diff, own, reasons, review
 from pnrelabel.models.sources import Base
 from pnrelabel.running import inputs, managing, requests, schedule, services, views
 from pnrelabel.running.inputs import Articles, Names, Paths, Where
@@ -273,6 +273,18 @@ class Client:
     def export_model(self, name: str, folder: Where) -> None:
         """Write a model as a transformers folder with pnrelabel's files beside the weights."""
         model_files.export_model(self._store, name, Path(folder))
+
+    # Own concepts and synonyms
+
+    def concepts(self, *, out: Where | None = None) -> list[Json]:
+        """Your own concepts, and your additions to MeSH's. `out` gets them as a sheet, to edit and ingest again."""
+        with self._store.begin() as db:
+            return own.listed(db, Path(out) if out else None)
+
+    def remove_concept(self, concept: str) -> Json:
+        """Remove an own concept, which hides its labels at once, or your additions to a concept of MeSH."""
+        with self._store.begin() as db:
+            return own.remove(self._store, db, concept)
 
     # Using the labels
 

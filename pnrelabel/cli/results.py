@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pnrelabel import tables
+from pnrelabel.cli import defined
 from pnrelabel.tables import Result, Table
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def counted(counts: Result) -> str:
 def _files(result: Result) -> Blocks:
     for file in result.get("files") or ():
         yield f"{Path(file['file']).name}: {counted(file['counts'])}{'' if file['new'] else ' (already loaded)'}"
+        yield from defined.lines([one for one in result.get("concepts", ()) if one["file"] == file["file"]])
     yield from _unknown_headings(result)
 
 

@@ -3,7 +3,7 @@
 from typing import assert_never
 
 from pnrelabel.db.computed import trained
-from pnrelabel.db.corpus import articles, files, vocabularies
+from pnrelabel.db.corpus import articles, files, own_concepts, vocabularies
 from pnrelabel.db.labels import evaluations, published, recovered
 from pnrelabel.db.sql import Connection, Json
 from pnrelabel.db.work import items, presence, runs
@@ -41,6 +41,7 @@ def status(db: Connection) -> Json:
         "mesh_years": list(vocabularies.by_year(db)),
         "files": {kind: len(names) for kind, names in files.names(db).items()},
         "models": [model.name for model in trained.models(db)],
+        "concepts": own_concepts.counts(db),
         "labels": published.counts(db),
         "workers": [worker._asdict() for worker in presence.workers(db)],
         "runs": recent_runs(db, RUNS_SHOWN),
@@ -110,7 +111,8 @@ def _of_its_kind(db: Connection, run: runs.Run) -> Json:
     facts = Facts(run.facts)
     match run.kind:
         case "ingest":
-            return {"files": loaded_files(db, run.id)}
+            defined = [one for sheet in items.results(db, run.id, "concepts") for one in sheet["concepts"]]
+            return {"files": loaded_files(db, run.id)} | ({"concepts": defined} if defined else {})
         case "dataset":
             return dict(dataset.summary) if (dataset := facts.get(Dataset)) else {}
         case "train":
