@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from pnrelabel.db.labels.labels import REASON, Filter, Titled
 from pnrelabel.db.sql import Connection, array, column, copy_aside, execute, lock, records
-from pnrelabel.models.quality.precision import Tally
+from pnrelabel.models.quality.precision import LEAST_PERCENT_DECIDED, Tally
+
+# A label's place in a seed's order. Stored samples refer to it, so it must never change.
+PLACE = """(md5(concat_ws(' ', seed, concept_ui, pmid)) COLLATE "C")"""
+END = "g"  # after every place
+# The labels that the published method gives, with their decisions. Examples are the user's labels, not the method's.
+GIVEN = """given_labels g JOIN published USING (concept_ui, run_id) LEFT JOIN reviews USING (concept_ui, pmid)
+           WHERE concept_ui = ANY(:concepts) AND source <> 'example'
+             AND EXISTS (SELECT FROM articles a WHERE a.pmid = g.pmid)"""
 
 
 class Saved(NamedTuple):
@@ -18,13 +26,29 @@ class Saved(NamedTuple):
 
 
 def sample(db: Connection, concept_ui: str, sources: list[str] | None, size: int, seed: int) -> list[Titled]:
-    """The first labels without a decision in one seeded order, so that all the sheets together are one sample."""
+    """The first labels without a decision in one seeded order, so that all the sheets together are one sample.
+
+    It records how far it has got, for `tallies`.
+    """
     wanted = Filter(concept_uis=[concept_ui], sources=sources)
-    query = f"""SELECT {REASON}, title FROM (
-                    SELECT *, md5(concat_ws(' ', CAST(:seed AS text), concept_ui, pmid)) COLLATE "C" AS place
-                    FROM {wanted.rows} AND source <> 'review' ORDER BY place LIMIT :size
+    query = f"""SELECT {REASON}, title, place FROM (
+                    SELECT *, {PLACE} AS place FROM CAST(:seed AS text) seed, {wanted.rows}
+                    AND source NOT IN ('review', 'example') ORDER BY place LIMIT :size
                 ) drawn JOIN articles USING (pmid) ORDER BY place"""
-    return records(db, Titled, query, **vars(wanted), size=size, seed=str(seed))
+    rows = execute(db, query, **vars(wanted), size=size, seed=str(seed)).all()
+    if rows:
+        _note_sample(db, concept_ui, sources, seed, rows[-1].place if len(rows) == size else END)
+    return [Titled(*row[:-1]) for row in rows]
+
+
+def _note_sample(db: Connection, concept_ui: str, sources: list[str] | None, seed: int, last_place: str) -> None:
+    """Also for a source that gave the sheet no row: all its labels up to that place have a decision."""
+    query = f"""INSERT INTO review_samples AS old (concept_ui, seed, source, last_place)
+                SELECT DISTINCT concept_ui, :seed, source, :place FROM {GIVEN}
+                AND coalesce(source = ANY(CAST(:sources AS text[])), true) ORDER BY source
+                ON CONFLICT (concept_ui, seed, source) DO UPDATE
+                SET last_place = greatest(old.last_place, excluded.last_place)"""
+    execute(db, query, concepts=[concept_ui], sources=sources, seed=str(seed), place=last_place)
 
 
 def missing_articles(db: Connection, pmids: Collection[int]) -> set[int]:
@@ -72,12 +96,31 @@ def rejected(db: Connection, pmid: int) -> list[str]:
 
 
 def tallies(db: Connection, concept_uis: Collection[str]) -> dict[str, dict[str, Tally]]:
-    """Concept -> source -> the labels that the published run's method gives, and what review made of them."""
+    """Concept -> source -> the labels that the published run's method gives, and the decisions on a random sample.
+
+    The sample is, for each seed, the longest start of its order that sheets have reached, that ends in a decision, and
+    in which nearly all labels have one. A source whose labels all have a decision needs no sample.
+    """
     found: dict[str, dict[str, Tally]] = defaultdict(dict)
-    query = """SELECT concept_ui, source, count(*), count(accepted), count(*) FILTER (WHERE accepted)
-               FROM given_labels g JOIN published USING (concept_ui, run_id) LEFT JOIN reviews USING (concept_ui, pmid)
-               WHERE concept_ui = ANY(:concepts) AND EXISTS (SELECT FROM articles a WHERE a.pmid = g.pmid)
-               GROUP BY 1, 2 ORDER BY 1, 2"""
-    for concept_ui, source, *counts in execute(db, query, concepts=list(concept_uis)):
+    query = f"""
+        WITH given AS MATERIALIZED (SELECT concept_ui, source, pmid, accepted FROM {GIVEN}),
+        walked AS (
+            SELECT given.*, seed, count(*) OVER so_far AS rank, count(accepted) OVER so_far AS decided
+            FROM given JOIN review_samples USING (concept_ui, source) WHERE {PLACE} <= last_place
+            WINDOW so_far AS (PARTITION BY concept_ui, source, seed ORDER BY {PLACE})),
+        reached AS (
+            SELECT *, max(rank) FILTER (WHERE 100 * decided >= :percent * rank)
+                      OVER (PARTITION BY concept_ui, source, seed) AS reach
+            FROM walked WHERE accepted IS NOT NULL),
+        sampled AS (SELECT DISTINCT concept_ui, source, pmid, accepted FROM reached WHERE rank <= reach),
+        counts AS (
+            SELECT concept_ui, source, count(*) AS labels, count(accepted) AS decided,
+                   count(*) FILTER (WHERE accepted) AS accepted FROM given GROUP BY 1, 2)
+        SELECT concept_ui, source, labels,
+               CASE WHEN decided = labels THEN decided ELSE count(s.pmid) END,
+               CASE WHEN decided = labels THEN c.accepted ELSE count(*) FILTER (WHERE s.accepted) END
+        FROM counts c LEFT JOIN sampled s USING (concept_ui, source)
+        GROUP BY concept_ui, source, labels, decided, c.accepted ORDER BY 1, 2"""
+    for concept_ui, source, *counts in execute(db, query, concepts=list(concept_uis), percent=LEAST_PERCENT_DECIDED):
         found[concept_ui][source] = Tally(*counts)
     return found

@@ -6,11 +6,12 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 Z = NormalDist().inv_cdf(0.975)
+LEAST_PERCENT_DECIDED = 90  # of a sample's labels. With more gaps, what is left of it may not be random
 
 
 class Tally(NamedTuple):
     labels: int
-    reviewed: int
+    reviewed: int  # only those of a random sample
     accepted: int
 
 

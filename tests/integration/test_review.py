@@ -108,7 +108,10 @@ def test_precision_counts_only_what_the_published_method_gives(client, decide, t
     decide("ZF,3,accept", "ZF,4,reject", "ZF,6,accept", "ZF,5,reject")
     found = client.review(FEVER)
     assert [row["precision"] for row in (*found["sources"].values(), found["all"])] == [None, 0.5, None]
-    assert decide("ZF,1,accept")["concepts"][0]["all"]["precision"] == 0.75  # 2 of 3, if sources were not weighed
+    client.review_sheet(FEVER, tmp_path / "sheet.csv", size=1)
+    (drawn,) = read(tmp_path / "sheet.csv")
+    loaded = decide(f"ZF,{drawn['pmid']},accept")
+    assert loaded["concepts"][0]["all"]["precision"] == 0.75  # 2 of 3, if sources were not weighed
     client.ingest("medline", medline_file(tmp_path / "gone.xml", deletion(4)))
     assert client.review(FEVER)["sources"]["relabel"]["reviewed"] == 1
 

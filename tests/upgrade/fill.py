@@ -107,7 +107,8 @@ def other_runs():
 def history():
     """Reviews, and runs that are published, held, failed, cancelled and unfinished."""
     with opened(source=str(FOLDER / "source"), hold_jump_labels=1, hold_jump_factor=1) as client:
-        first, second = (row["pmid"] for row in client.show_concept(seen.CONCEPT)["articles"][:2])
+        client.review_sheet(seen.CONCEPT, FOLDER / "drawn.csv", size=2)
+        first, second = (line.split(",")[-2] for line in (FOLDER / "drawn.csv").read_text("utf-8").splitlines()[1:])
         rows = [f'"{seen.CONCEPT}",{pmid},{decision}' for pmid, decision in ((first, "no"), (second, "yes"))]
         (FOLDER / "sheet.csv").write_text("\n".join(["concept,pmid,decision", *rows]))
         client.review_load(FOLDER / "sheet.csv")
