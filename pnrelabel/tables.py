@@ -69,8 +69,19 @@ def methods(evaluation: Result) -> Table:
         [_method(row), *(f"{row[key]:.3f}" for key in (*MEASURES.values(), "f1_variance"))]
         for row in evaluation["methods"]
     ]
-    title = f"Measures on {evaluation['labels']:,} labels: {evaluation['test']['kind']}"
-    return Table(title, ["method", *MEASURES, "var F1"], rows, note=standing(evaluation))
+    title = f"Measures on {plural(evaluation['labels_with_gold'], 'label')} with gold: {evaluation['test']['kind']}"
+    note = f"{resting_on(evaluation, 'label')} {standing(evaluation)}"
+    return Table(title, ["method", *MEASURES, "var F1"], rows, note=note)
+
+
+def resting_on(measured: Result, noun: str) -> str:
+    tested, some, ten = (measured[key] for key in ("labels", "labels_with_gold", "labels_with_10_gold"))
+    text = f"{plural(tested, noun)} tested: {some:,} with a gold article, {ten:,} with 10 or more."
+    return text + (f" Macro averages skip the {tested - some:,} with none." if some < tested else "")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def uncertainty(evaluation: Result) -> Table:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pnrelabel.db.labels.questions import Answer
 from pnrelabel.db.sql import Connection, Jsonb, add_missing, copy_aside, execute, records, value
-from pnrelabel.models.quality.results import Evaluation
+from pnrelabel.models.quality.results import Evaluation, support
 
 PAIR = {"pool_id": "int8", "pmid": "int4", "part": "int4"}
 
@@ -60,4 +60,6 @@ def latest_published(db: Connection) -> Evaluation | None:
 
 def _first(db: Connection, which: str, **parameters: object) -> Evaluation | None:
     result: Evaluation | None = value(db, f"SELECT result FROM evaluations {which} LIMIT 1", **parameters)
+    if result and "labels_with_gold" not in result:  # stored by an earlier release
+        return {**result, **support([row["gold"] for row in result["per_label"]])}
     return result

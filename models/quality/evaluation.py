@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pnrelabel.models.label import Label
 from pnrelabel.models.quality import measures
 from pnrelabel.models.quality.measures import Counts
-from pnrelabel.models.quality.results import Band, LabelRow, LabelScores, Measured, MethodRow
+from pnrelabel.models.quality.results import Band, LabelRow, LabelScores, Measured, MethodRow, support
 from pnrelabel.models.screen.decision import THRESHOLDS
 from pnrelabel.models.sources import INCLUDE_CO
 
@@ -41,12 +41,12 @@ def evaluate(outcomes: Outcomes, threshold: float | None) -> Measured:
     """Without a threshold there is no relabeler, and only the base methods are measured."""
     swept = () if threshold is None else THRESHOLDS
     methods = [row for base in outcomes.bases for row in _method_rows(outcomes, base, threshold)]
+    per_label = _per_label(outcomes, threshold)
     return {
-        "labels": len(outcomes.labels),
-        "gold": int(outcomes.gold.sum()),
+        **support([row["gold"] for row in per_label]),
         "threshold": threshold,
         "methods": [row for row in methods if swept or not row["relabelled"]],
-        "per_label": _per_label(outcomes, threshold),
+        "per_label": per_label,
         "sweep": [{"threshold": t, **measures.measure(outcomes.counts("co", t))} for t in swept],
         "reliability": _reliability(outcomes),
     }

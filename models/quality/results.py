@@ -1,5 +1,6 @@
 """The result of a test, as it is stored and as `evaluate --json` prints it."""
 
+from collections.abc import Collection
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -70,11 +71,28 @@ class Band(TypedDict):
     pairs: int
 
 
-class Measured(TypedDict):
-    """What follows from the outcomes alone."""
+class Support(TypedDict):
+    """What measures rest on."""
 
     labels: int
+    labels_with_gold: int  # macro averages are over these
+    labels_with_10_gold: int  # or more
     gold: int
+
+
+def support(golds: Collection[int]) -> Support:
+    """From each label's number of gold articles."""
+    return Support(
+        labels=len(golds),
+        labels_with_gold=sum(gold > 0 for gold in golds),
+        labels_with_10_gold=sum(gold >= 10 for gold in golds),
+        gold=sum(golds),
+    )
+
+
+class Measured(Support):
+    """What follows from the outcomes alone."""
+
     threshold: float | None
     methods: list[MethodRow]  # base by base, each without and then with relabelling
     per_label: list[LabelRow]
