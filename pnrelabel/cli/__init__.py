@@ -10,7 +10,20 @@ from typing import Annotated
 
 import typer
 
-from pnrelabel.cli import export, ingest, labels, method, models, report, review, run, runs, scheduler, services
+from pnrelabel.cli import (
+    evaluate,
+    export,
+    ingest,
+    labels,
+    method,
+    models,
+    report,
+    review,
+    run,
+    runs,
+    scheduler,
+    services,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (run, ingest, method, models, labels, review, export, report, runs, services, scheduler):
+for group in (run, ingest, method, evaluate, models, labels, review, export, report, runs, services, scheduler):
     app.add_typer(group.commands)
 
 
