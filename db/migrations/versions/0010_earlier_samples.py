@@ -1,4 +1,4 @@
-"""Decisions from before samples were recorded count towards precision as far as they follow the default seed's order."""
+"""Earlier decisions count towards precision as far as they follow the default seed's order."""
 
 from alembic import op
 
