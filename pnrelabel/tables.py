@@ -117,6 +117,32 @@ def per_label(evaluation: Result) -> Table:
     return Table("Each test label", ["label", "gold", "CO P", "CO R", "relabelled P", "relabelled R"], rows)
 
 
+def against_gold(result: Result) -> Table:
+    rows = [
+        [name, *(f"{result['methods'][method][key]:.3f}" for key in MEASURES.values())]
+        for method, name in (("terms", "term matches alone"), ("all", "all labels"))
+    ]
+    title = f"Measures on {plural(result['labels_with_gold'], 'concept')} with gold"
+    note = f"{resting_on(result, 'concept')} {plural(result['gold'], 'gold annotation')}."
+    return Table(title, ["labels", *MEASURES], rows, note=note)
+
+
+def concepts_against_gold(concepts: Sequence[Result]) -> Table:
+    def cells(row: Result, method: str) -> list[str]:
+        """Blank where a measure is undefined."""
+        scores = row[method]
+        defined = {"precision": scores["hits"] + scores["wrong"], "recall": row["gold"], "f1": row["gold"]}
+        return [f"{scores[key]:.2f}" if count else "" for key, count in defined.items()]
+
+    rows = [
+        [row["name"], f"{row['gold']:,}", f"{row['all']['hits'] + row['all']['wrong']:,}"]
+        + [cell for method in ("terms", "all") for cell in cells(row, method)]
+        for row in concepts
+    ]
+    header = ["concept", "gold", "labels", "terms P", "terms R", "terms F1", "all P", "all R", "all F1"]
+    return Table("Each concept", header, rows)
+
+
 def standing(evaluation: Result) -> str:
     """Whether the result may be called zero-shot."""
     gold = f"{evaluation['gold']:,} gold annotations."

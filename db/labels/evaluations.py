@@ -41,6 +41,13 @@ def outcomes(db: Connection, run_id: int) -> list[Outcome]:
     return records(db, Outcome, query, run=run_id)
 
 
+def lacks_articles(db: Connection, run_id: int) -> bool:
+    """Whether records that the run saw may have been replaced since, and not kept."""
+    query = """SELECT EXISTS (SELECT FROM runs, corpus, revisions v
+                              WHERE runs.id = :run AND v.part > last_part AND v.part <= kept_from)"""
+    return bool(value(db, query, run=run_id))
+
+
 def save(db: Connection, run_id: int, result: Evaluation) -> None:
     execute(db, "INSERT INTO evaluations VALUES (:run, :result)", run=run_id, result=Jsonb(result))
 

@@ -91,6 +91,12 @@ def of_concepts(db: Connection, concept_uis: Collection[str]) -> dict[str, dict[
     return found
 
 
+def every(db: Connection) -> dict[tuple[str, int], bool]:
+    """(Concept, PMID) -> whether it is accepted."""
+    rows = execute(db, "SELECT concept_ui, pmid, accepted FROM reviews ORDER BY 1, 2")
+    return {(concept_ui, pmid): accepted for concept_ui, pmid, accepted in rows}
+
+
 def rejected(db: Connection, pmid: int) -> list[str]:
     return column(db, "SELECT concept_ui FROM reviews WHERE pmid = :pmid AND NOT accepted ORDER BY 1", pmid=pmid)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pnrelabel.models.label import Label
 from pnrelabel.models.quality import measures
 from pnrelabel.models.quality.measures import Counts
-from pnrelabel.models.quality.results import Band, LabelRow, LabelScores, Measured, MethodRow, support
+from pnrelabel.models.quality.results import Band, LabelRow, Measured, MethodRow, support
 from pnrelabel.models.screen.decision import THRESHOLDS
 from pnrelabel.models.sources import INCLUDE_CO
 
@@ -27,14 +27,17 @@ class Outcomes:
     probabilities: NDArray[np.float64]  # 0 for pairs that were not scored
     judges_hits: bool = False  # whether the model may drop what CO finds
 
-    def counts(self, base: str, threshold: float | None = None) -> Counts:
+    def predicted(self, base: str, threshold: float | None = None) -> NDArray[np.bool_]:
         """Without a threshold, of the base alone."""
         predicted, hit = self.bases[base], self.bases["co"]
         if threshold is not None:
             above = self.probabilities > threshold
             kept = above | (not (self.judges_hits and base in INCLUDE_CO))
             predicted = np.where(hit, predicted & kept, predicted | above)
-        return measures.count(self.label_rows, self.gold, predicted, len(self.labels))
+        return predicted
+
+    def counts(self, base: str, threshold: float | None = None) -> Counts:
+        return measures.count(self.label_rows, self.gold, self.predicted(base, threshold), len(self.labels))
 
 
 def evaluate(outcomes: Outcomes, threshold: float | None) -> Measured:
@@ -78,20 +81,12 @@ def _method_rows(outcomes: Outcomes, base: str, threshold: float | None) -> list
 
 def _per_label(outcomes: Outcomes, threshold: float | None) -> list[LabelRow]:
     before, after = outcomes.counts("co"), outcomes.counts("co", threshold)
-    golds = (before[:, 0] + before[:, 2]).tolist()
+    rows = zip(outcomes.labels, measures.golds(before), *map(measures.label_scores, (before, after)), strict=True)
     return [
         LabelRow(
             concept_ui=label.ui, descriptor_ui=label.gold, name=label.name, gold=gold, co=co, relabelled=relabelled
         )
-        for label, gold, co, relabelled in zip(outcomes.labels, golds, _scores(before), _scores(after), strict=True)
-    ]
-
-
-def _scores(counts: Counts) -> list[LabelScores]:
-    rows = zip(measures.per_label(counts).tolist(), counts.tolist(), strict=True)
-    return [
-        LabelScores(precision=precision, recall=recall, f1=f1, hits=hits, wrong=wrong)
-        for (precision, recall, f1), (hits, wrong, _) in rows
+        for label, gold, co, relabelled in rows
     ]
 
 

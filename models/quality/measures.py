@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse, stats
 from sklearn.metrics import precision_recall_fscore_support
 
-from pnrelabel.models.quality.results import Interval, Measures
+from pnrelabel.models.quality.results import Interval, LabelScores, Measures
 
 # One row a label: true positives, false positives, false negatives.
 Counts = NDArray[np.number]
@@ -38,6 +38,18 @@ def per_label(counts: Counts, beta: float = 1.0) -> Floats:
         gold, predicted, beta=beta, labels=np.arange(size), sample_weight=counts.ravel(), zero_division=0
     )
     return np.stack(scores[:3], axis=1)
+
+
+def golds(counts: Counts) -> list[int]:
+    return [int(hits + missed) for hits, _, missed in counts]
+
+
+def label_scores(counts: Counts) -> list[LabelScores]:
+    rows = zip(per_label(counts).tolist(), counts.tolist(), strict=True)
+    return [
+        LabelScores(precision=precision, recall=recall, f1=f1, hits=hits, wrong=wrong)
+        for (precision, recall, f1), (hits, wrong, _) in rows
+    ]
 
 
 def micro(counts: Counts, beta: float = 1.0) -> Floats:

@@ -6,17 +6,21 @@ import re
 from collections.abc import Iterable, Sequence
 from csv import writer
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 from pydantic_core import to_json
 
 from pnrelabel.ingest.sheets.formulas import guarded
+from pnrelabel.models.sources import Base
 
 Batch = Sequence[Sequence[Any]]
 Batches = Iterable[Batch]
 
 SCORES = dict.fromkeys(("score", "old_score", "new_score"), "float64")
-NUMBERS = {"pmid": "int32", "year": "int16", "run_id": "int32", "mesh_year": "int16", **SCORES}
+VERDICTS = dict.fromkeys(  # 1 or 0
+    ("gold", "predicted", "term_match", *get_args(Base), *(f"{base}_relabelled" for base in get_args(Base))), "int8"
+)
+NUMBERS = {"pmid": "int32", "year": "int16", "run_id": "int32", "mesh_year": "int16", **SCORES, **VERDICTS}
 BREAK = re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
