@@ -342,6 +342,29 @@ class Client:
         with self._store.begin() as db:
             return views.evaluation(db, run)
 
+    def evaluation_pairs(self, run: int, out: Where) -> int:
+        """Write every pair of a run's test, with gold, verdicts, score and text. Returns the number of pairs.
+
+        The suffix of `out` gives the format: .tsv, .csv, .jsonl or .parquet.
+        """
+        from pnrelabel.measuring import pairs
+
+        with self._store.begin() as db:
+            return pairs.write(db, run, Path(out))
+
+    def evaluate_gold(
+        self, gold: Where, *, run: int | None = None, articles: Articles = None, pairs: Where | None = None
+    ) -> Json:
+        """Measure the published labels, or one run's, as they were before review, against your own answers.
+
+        `gold` is a sheet of concepts and PMIDs, with or without answers, or "reviews" for the stored decisions.
+        `articles` limits what is judged, and `pairs` is a file for the judged pairs. Nothing is stored.
+        """
+        from pnrelabel.measuring.gold import evaluate
+
+        with self._store.begin() as db:
+            return evaluate(self._store, db, gold, run, articles, pairs)
+
     def report(self, out: Where, *, run: int | None = None, notice: str = "") -> None:
         """Write a run's report as one HTML file: by default, the last published run's. `notice` stands at its top."""
         from pnrelabel.report import write_report
