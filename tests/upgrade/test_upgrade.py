@@ -11,6 +11,7 @@ from pnrelabel import Client, JobError, sample
 from pnrelabel.models.saved import starter
 from tests import schema
 from tests.builders import citation, medline_file, write
+from tests.recomputing import assert_gives_the_measures
 from tests.upgrade import release, seen
 
 # Where the release was stopped: before some kinds of item of a whole run, and midway in other kinds of run.
@@ -97,6 +98,12 @@ def test_every_report_can_still_be_written(released, upgraded, tmp_path):
         for run in released["seen"]["exports"]:
             client.report(tmp_path / "report.html", run=int(run))
             assert f"pnrelabel run {run}" in (tmp_path / "report.html").read_text()
+
+
+def test_the_pairs_of_a_released_test_give_its_measures(released, upgraded, tmp_path):
+    with upgraded(released["first"]) as client:
+        client.evaluation_pairs(1, out := tmp_path / "pairs.jsonl")
+        assert_gives_the_measures(list(map(json.loads, out.read_text().splitlines())), client.evaluation(1))
 
 
 def test_an_unfinished_load_goes_on(released, upgraded):
