@@ -11,7 +11,8 @@ CREATE TABLE analysed (
 
 CREATE TABLE analyses (
     id integer NOT NULL,
-    signature text NOT NULL
+    signature text NOT NULL,
+    through integer DEFAULT 0 NOT NULL
 );
 
 CREATE SEQUENCE analyses_id_seq
@@ -457,6 +458,15 @@ CREATE VIEW labels AS
                    FROM revisions w
                   WHERE ((w.pmid = v.pmid) AND (w.part > v.part) AND (w.part <= u.last_part))))))))));
 
+CREATE TABLE leads (
+    analysis_id integer NOT NULL,
+    pmid integer NOT NULL,
+    part integer NOT NULL,
+    score real,
+    concept_ui text NOT NULL COLLATE pg_catalog."C",
+    reason text
+);
+
 CREATE TABLE mentioned_cuis (
     file_id integer NOT NULL,
     cui integer NOT NULL
@@ -494,8 +504,7 @@ CREATE TABLE occurrences (
     pmid integer NOT NULL,
     part integer NOT NULL,
     concept_ui text NOT NULL COLLATE pg_catalog."C",
-    reason text NOT NULL,
-    outside boolean DEFAULT false NOT NULL
+    reason text NOT NULL
 );
 
 CREATE TABLE outcomes (
@@ -759,6 +768,9 @@ ALTER TABLE ONLY items
 ALTER TABLE ONLY items
     ADD CONSTRAINT items_run_id_kind_key_key UNIQUE (run_id, kind, key);
 
+ALTER TABLE ONLY leads
+    ADD CONSTRAINT leads_pkey PRIMARY KEY (analysis_id, concept_ui, pmid, part);
+
 ALTER TABLE ONLY mentioned_cuis
     ADD CONSTRAINT mentioned_cuis_pkey PRIMARY KEY (file_id, cui);
 
@@ -869,7 +881,7 @@ CREATE INDEX items_running ON items USING btree (id) WHERE (state = 'running'::t
 
 CREATE INDEX items_unsent ON items USING btree (id) WHERE ((state = 'pending'::text) AND (sent_at IS NULL));
 
-CREATE INDEX occurrences_outside ON occurrences USING btree (analysis_id, part) WHERE outside;
+CREATE INDEX leads_by_part ON leads USING btree (analysis_id, part);
 
 CREATE INDEX pools_by_method ON pools USING btree (method);
 

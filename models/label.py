@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from pnrelabel.models.article import Article
+from pnrelabel.models.mesh.own import Definition
 from pnrelabel.models.mesh.vocabulary import Concept, Vocabulary
 
 TERMS_READ = 4
@@ -68,6 +69,12 @@ def kin_of(vocabulary: Vocabulary, label: Label) -> Kin:
 def concept_label(vocabulary: Vocabulary, concept_ui: str) -> Label:
     concept, host = vocabulary.concepts[concept_ui], vocabulary.holders[concept_ui]
     return Label(concept, concept.name, (host.ui,), host.name)
+
+
+def own_label(vocabulary: Vocabulary, definition: Definition) -> Label:
+    host = definition.host(vocabulary)
+    assert host
+    return Label(definition.concept(vocabulary), definition.name, (host.ui,), host.name)
 
 
 def stand_in(vocabulary: Vocabulary, descriptor_ui: str, hosts: tuple[str, ...]) -> Label:

@@ -1,6 +1,6 @@
 """The tables that the terminal and the report both show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,11 @@ MEASURES = {
 }
 LABEL_CHANGES = {"added": "added", "removed": "removed", "changed": "changed source"}
 MESH_CHANGES = {kind: kind for kind in ("new", "promoted", "renamed", "moved", "removed")} | {"terms": "changed terms"}
+LEFT_OUT = {
+    "no_headings": "have no headings, and the run's settings ask for the host's",
+    "newer": "are no older than the descriptor, so NLM decides on them",
+    "other_headings": "lack the host's heading, and do not name the concept clearly enough to make up for that",
+}
 MOST_CHANGED = 10
 CATEGORIES = {
     "A": "Anatomy",
@@ -69,8 +74,19 @@ def methods(evaluation: Result) -> Table:
         [_method(row), *(f"{row[key]:.3f}" for key in (*MEASURES.values(), "f1_variance"))]
         for row in evaluation["methods"]
     ]
-    title = f"Measures on {evaluation['labels']:,} labels: {evaluation['test']['kind']}"
-    return Table(title, ["method", *MEASURES, "var F1"], rows, note=standing(evaluation))
+    title = f"Measures on {plural(evaluation['labels_with_gold'], 'label')} with gold: {evaluation['test']['kind']}"
+    note = f"{resting_on(evaluation, 'label')} {standing(evaluation)}"
+    return Table(title, ["method", *MEASURES, "var F1"], rows, note=note)
+
+
+def resting_on(measured: Result, noun: str) -> str:
+    tested, some, ten = (measured[key] for key in ("labels", "labels_with_gold", "labels_with_10_gold"))
+    text = f"{plural(tested, noun)} tested: {some:,} with a gold article, {ten:,} with 10 or more."
+    return text + (f" Macro averages skip the {tested - some:,} with none." if some < tested else "")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def uncertainty(evaluation: Result) -> Table:
@@ -106,6 +122,32 @@ def per_label(evaluation: Result) -> Table:
     return Table("Each test label", ["label", "gold", "CO P", "CO R", "relabelled P", "relabelled R"], rows)
 
 
+def against_gold(result: Result) -> Table:
+    rows = [
+        [name, *(f"{result['methods'][method][key]:.3f}" for key in MEASURES.values())]
+        for method, name in (("terms", "term matches alone"), ("all", "all labels"))
+    ]
+    title = f"Measures on {plural(result['labels_with_gold'], 'concept')} with gold"
+    note = f"{resting_on(result, 'concept')} {plural(result['gold'], 'gold annotation')}."
+    return Table(title, ["labels", *MEASURES], rows, note=note)
+
+
+def concepts_against_gold(concepts: Sequence[Result]) -> Table:
+    def cells(row: Result, method: str) -> list[str]:
+        """Blank where a measure is undefined."""
+        scores = row[method]
+        defined = {"precision": scores["hits"] + scores["wrong"], "recall": row["gold"], "f1": row["gold"]}
+        return [f"{scores[key]:.2f}" if count else "" for key, count in defined.items()]
+
+    rows = [
+        [row["name"], f"{row['gold']:,}", f"{row['all']['hits'] + row['all']['wrong']:,}"]
+        + [cell for method in ("terms", "all") for cell in cells(row, method)]
+        for row in concepts
+    ]
+    header = ["concept", "gold", "labels", "terms P", "terms R", "terms F1", "all P", "all R", "all F1"]
+    return Table("Each concept", header, rows)
+
+
 def standing(evaluation: Result) -> str:
     """Whether the result may be called zero-shot."""
     gold = f"{evaluation['gold']:,} gold annotations."
@@ -116,6 +158,27 @@ def standing(evaluation: Result) -> str:
         listed = ", ".join(seen[:5]) + (", ..." if len(seen) > 5 else "")
         return f"{model} NOT zero-shot: it trained or calibrated on {len(seen)} of these labels ({listed})."
     return f"{model} Zero-shot: it neither trained nor calibrated on these labels."
+
+
+def reach(labelling: Result) -> Iterator[str]:
+    """What a run has labelled beyond its hosts' articles, and which articles it could not consider."""
+    counts, coverage = labelling["labels"], labelling["coverage"]
+    if not coverage:  # the run is from before these were counted
+        return
+    if counts["from_text"]:
+        yield f"Another {counts['from_text']:,} labels, with the source `text`, are on articles that lack the host."
+    if counts["backfilled"]:
+        yield (
+            f"Of the concepts, {counts['backfilled']:,} are back-filled descriptors, "
+            f"with {counts['backfill_labels']:,} labels on older articles."
+        )
+    causes = "; ".join(f"{count:,} {LEFT_OUT[cause]}" for cause, count in coverage["left_out"].items())
+    considered = (
+        f"It could not consider {sum(coverage['left_out'].values()):,} of the" if causes else "It considered all"
+    )
+    yield f"{considered} {coverage['articles']:,} articles{': ' * bool(causes)}{causes}."
+    if coverage["from_text"]:
+        yield f"It had only the text of {coverage['from_text']:,}, which have no headings."
 
 
 def compared(difference: Result) -> str:

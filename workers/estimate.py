@@ -18,6 +18,7 @@ from pnrelabel.workers.shared.candidates import candidates_expected
 from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
 from pnrelabel.workers.step import Stage
 from pnrelabel.workers.steps.corpus.match import COUNT, MATCH
+from pnrelabel.workers.steps.labelling.find_leads import FIND_LEADS
 from pnrelabel.workers.steps.labelling.label import LABEL
 from pnrelabel.workers.steps.labelling.score import SCORE
 from pnrelabel.workers.steps.labelling.survey import SURVEY
@@ -64,6 +65,7 @@ def estimate(store: Store, request: Request) -> Estimate:
         pairs = sum(item.size for item in work if item.kind == SURVEY.kind)
         amounts: dict[Stage[Any], int] = {
             MATCH: articles.count_in_parts(db, parts),
+            FIND_LEADS: articles.count_in_parts(db, [w.payload["part"] for w in work if w.kind == FIND_LEADS.kind]),
             LABEL: pairs,
             SCORE: screening.pairs_to_score,
         }

@@ -57,12 +57,33 @@ class Relabeler(Fact):
     threshold: float
     has_screen: bool
     runs_encoder: bool
+    text_threshold: float = 1.0  # for articles that have no headings
 
 
 class Concepts(Fact):
     """The run has a pool for each concept that it publishes."""
 
     key = "concepts"
+
+
+class Leads(Fact):
+    """The searches that give the run's concepts candidates without their host."""
+
+    key = "leads"
+    COMMON: ClassVar[str] = "common"
+    searches: dict[str, int]  # the id of an analysis: under a concept that has its own, and under COMMON for the rest
+
+    def search_of(self, concept_ui: str) -> int | None:
+        return self.searches.get(concept_ui) or self.searches.get(self.COMMON)
+
+
+class Coverage(Fact):
+    """Numbers of articles."""
+
+    key = "coverage"
+    articles: int
+    from_text: int  # those without headings, if their text was read
+    left_out: dict[str, int]  # by cause
 
 
 class Test(Fact):

@@ -11,7 +11,7 @@ from pnrelabel.ingest.remote.listing import Remote
 from pnrelabel.ingest.remote.urls import anonymous, is_url, shown
 from pnrelabel.models.quality.holding import Limits
 from pnrelabel.models.recipe import Recipe
-from pnrelabel.models.sources import Base
+from pnrelabel.models.sources import INCLUDE_CO, Base
 
 
 def fingerprint(*parts: object) -> str:
@@ -65,6 +65,8 @@ class Request(BaseModel):
     excluded: list[Entry] = []
     concepts: list[Entry] = []
     descriptors: list[Entry] = []
+    backfill: list[Entry] = []  # descriptors
+    backfill_year: int | None = None  # and all those that are new in this year
     bases: list[Base] = ["co"]
     test_labels: list[Entry] = []
     split_year: int | None = None
@@ -77,4 +79,9 @@ class Request(BaseModel):
     @property
     def is_whole(self) -> bool:
         """Whether it labels every subordinate concept."""
-        return not (self.concepts or self.descriptors)
+        return not (self.concepts or self.descriptors or self.backfill or self.backfill_year)
+
+    @property
+    def looks_outside(self) -> bool:
+        """Whether articles without a concept's host can get it."""
+        return self.recipe.decision.without_host and self.bases[0] in INCLUDE_CO

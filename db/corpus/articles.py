@@ -139,10 +139,11 @@ def load(db: Connection, wanted: Collection[int], through: int | None = None, te
     return _batch(sorted(binary_rows(db, query, pmids=array(wanted), through=through)))
 
 
-def load_part(db: Connection, part: int) -> Batch:
+def load_part(db: Connection, part: int, *, indexed: bool = True, unindexed: bool = False) -> Batch:
     """With the articles that have been revised since, which an earlier run may still see."""
-    query = f"SELECT {COLUMNS}, a.part, a.digest FROM article_history a WHERE part = :part AND headings <> '{{}}'"
-    return _batch(binary_rows(db, query, part=part))
+    query = f"""SELECT {COLUMNS}, a.part, a.digest FROM article_history a
+                WHERE part = :part AND CASE headings WHEN '{{}}' THEN :unindexed ELSE :indexed END"""
+    return _batch(binary_rows(db, query, part=part, indexed=indexed, unindexed=unindexed))
 
 
 def _batch(rows: Collection[Any]) -> Batch:

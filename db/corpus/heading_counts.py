@@ -6,6 +6,8 @@ from typing import NamedTuple
 from pnrelabel.db.corpus.articles import CHANGES
 from pnrelabel.db.sql import Connection, execute, lock, value
 
+INDEXED, UNINDEXED = "indexed", "unindexed"  # counted like headings: the articles that have any, and none
+
 
 class Counts(NamedTuple):
     """By heading."""
@@ -31,7 +33,8 @@ def count(db: Connection, through: int) -> None:
         db,
         f"""INSERT INTO heading_counts SELECT :through, coalesce(jsonb_object_agg(ui, counts), '{{}}') FROM (
                 SELECT ui, jsonb_build_array(sum(articles), sum(changes)) AS counts FROM (
-                    SELECT ui, sum(sign) AS articles, count(*) AS changes FROM ({CHANGES}) a, unnest(headings) ui
+                    SELECT ui, sum(sign) AS articles, count(*) AS changes FROM ({CHANGES}) a,
+                        unnest(headings || CASE headings WHEN '{{}}' THEN '{UNINDEXED}' ELSE '{INDEXED}' END) ui
                     GROUP BY ui
                     UNION ALL
                     SELECT key, (value->0)::int, (value->1)::int FROM heading_counts, jsonb_each(counts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pnrelabel.db.sql import Connection, execute, value
+from pnrelabel.db.sql import Connection, column, execute, value
 
 PART_BITS = 11  # a part is 2,048 records
 RECORD = (
@@ -28,6 +28,13 @@ def of(row: str, columns: tuple[str, ...]) -> str:
 
 def last_part(db: Connection) -> int:
     return int(value(db, "SELECT parts FROM corpus"))
+
+
+def parts_between(db: Connection, since: int, through: int) -> list[int]:
+    """Those after the one and up to the other that hold an article."""
+    query = """SELECT n FROM generate_series(CAST(:since AS int) + 1, CAST(:through AS int)) n,
+                   LATERAL (SELECT FROM article_history WHERE part = n ORDER BY part LIMIT 1) one ORDER BY 1"""
+    return column(db, query, since=since, through=through)
 
 
 def kept_from(db: Connection) -> int:
@@ -88,10 +95,10 @@ def forget_before(db: Connection, part: int) -> None:
     query = """WITH gone AS (DELETE FROM former WHERE until <= :part RETURNING pmid, part, digest, live)
                INSERT INTO forgotten SELECT pmid, part, digest FROM gone WHERE live"""
     if execute(db, query, part=part).rowcount:
-        for table, column in (("occurrences", "part"), ("scores", "digest")):
+        for table, key in (("occurrences", "part"), ("leads", "part"), ("scores", "digest")):
             execute(
                 db,
-                f"""DELETE FROM {table} old WHERE (pmid, {column}) IN (SELECT pmid, {column} FROM forgotten)
+                f"""DELETE FROM {table} old WHERE (pmid, {key}) IN (SELECT pmid, {key} FROM forgotten)
                     AND NOT EXISTS (
-                        SELECT FROM article_history a WHERE (a.pmid, a.{column}) = (old.pmid, old.{column}))""",
+                        SELECT FROM article_history a WHERE (a.pmid, a.{key}) = (old.pmid, old.{key}))""",
             )

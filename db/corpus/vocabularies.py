@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pnrelabel.db.sql import Connection, column, copy, copy_aside, execute, lock, mapping, value
+from pnrelabel.db.sql import Connection, binary_rows, column, copy, copy_aside, execute, lock, mapping, value
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.mesh.vocabulary import Concept, Descriptor, Term, Vocabulary
 
@@ -131,6 +131,28 @@ def choose(db: Connection, year: int | None = None) -> Edition:
     if year not in years:
         raise NotFoundError(f"MeSH {year} is not loaded; the store has {', '.join(map(str, years))}")
     return Edition(year, years[year])
+
+
+def earlier_years(db: Connection, year: int) -> dict[int, frozenset[str]]:
+    """The descriptors of each loaded year before this one."""
+    query = """SELECT DISTINCT ON (year) year, ARRAY(SELECT ui FROM descriptors WHERE vocabulary_id = id)
+               FROM vocabularies WHERE year < :year AND NOT withdrawn ORDER BY year, given DESC"""
+    return {earlier: frozenset(uis) for earlier, uis in binary_rows(db, query, year=year)}
+
+
+def former_holder(db: Connection, year: int, concept_ui: str, holder_ui: str) -> str | None:
+    """The last other descriptor that had the concept before this year."""
+    query = """SELECT descriptor_ui FROM vocabularies JOIN concepts ON vocabulary_id = id
+               WHERE year < :year AND ui = :concept AND descriptor_ui <> :holder
+               ORDER BY year DESC, given DESC LIMIT 1"""
+    found: str | None = value(db, query, year=year, concept=concept_ui, holder=holder_ui)
+    return found
+
+
+def previous_indexing(db: Connection, vocabulary_id: int, descriptor_ui: str) -> list[str]:
+    """It can be filled in after a process has loaded the vocabulary."""
+    query = "SELECT previous_indexing FROM descriptors WHERE (vocabulary_id, ui) = (:id, :ui)"
+    return value(db, query, id=vocabulary_id, ui=descriptor_ui) or []
 
 
 def descriptor_names(db: Connection, uis: Collection[str]) -> dict[str, str]:

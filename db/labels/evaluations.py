@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pnrelabel.db.labels.questions import Answer
 from pnrelabel.db.sql import Connection, Jsonb, add_missing, copy_aside, execute, records, value
-from pnrelabel.models.quality.results import Evaluation
+from pnrelabel.models.quality.results import Evaluation, support
 
 PAIR = {"pool_id": "int8", "pmid": "int4", "part": "int4"}
 
@@ -41,6 +41,13 @@ def outcomes(db: Connection, run_id: int) -> list[Outcome]:
     return records(db, Outcome, query, run=run_id)
 
 
+def lacks_articles(db: Connection, run_id: int) -> bool:
+    """Whether records that the run saw may have been replaced since, and not kept."""
+    query = """SELECT EXISTS (SELECT FROM runs, corpus, revisions v
+                              WHERE runs.id = :run AND v.part > last_part AND v.part <= kept_from)"""
+    return bool(value(db, query, run=run_id))
+
+
 def save(db: Connection, run_id: int, result: Evaluation) -> None:
     execute(db, "INSERT INTO evaluations VALUES (:run, :result)", run=run_id, result=Jsonb(result))
 
@@ -60,4 +67,6 @@ def latest_published(db: Connection) -> Evaluation | None:
 
 def _first(db: Connection, which: str, **parameters: object) -> Evaluation | None:
     result: Evaluation | None = value(db, f"SELECT result FROM evaluations {which} LIMIT 1", **parameters)
+    if result and "labels_with_gold" not in result:  # stored by an earlier release
+        return {**result, **support([row["gold"] for row in result["per_label"]])}
     return result

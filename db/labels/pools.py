@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
@@ -18,11 +18,13 @@ OF_RUN = "run_pools r JOIN pools p ON p.id = r.pool_id AND r.run_id = :run"
 @dataclass(frozen=True)
 class Pool:
     id: int
+    concept_ui: str
     purpose: Purpose
     since: int  # 0 in the run that opens it
     hosts: list[str]
     gold: str | None
     headings: list[str] | None
+    tailoring: str  # empty unless its target is tailored
     stored_target: str
 
     @cached_property
@@ -41,6 +43,7 @@ class Earlier(NamedTuple):
     hits: dict[str, int] | None
     weak: int
     relabels: int
+    from_text: int
 
 
 class Opened(NamedTuple):
@@ -48,6 +51,7 @@ class Opened(NamedTuple):
     target: Target
     sizes: list[int]  # the articles of its host, and of the host's family
     host_changes: int
+    tailoring: str  # a fingerprint of what was asked for this concept alone
 
 
 class Share(NamedTuple):
@@ -60,6 +64,7 @@ class Share(NamedTuple):
     hits: dict[str, int] | None = None  # CO's, by heading, where they decide which descendants are candidates
     weak: int = 0
     relabels: int = 0
+    from_text: int = 0
 
 
 class Surveyed(NamedTuple):
@@ -78,6 +83,14 @@ class Count(NamedTuple):
     candidates: int
     weak: int
     relabels: int
+    from_text: int
+    host_articles: int
+    tailoring: str
+    is_backfill: bool
+
+    @property
+    def labels(self) -> int:
+        return self.weak + self.relabels + self.from_text
 
 
 class Totals(NamedTuple):
@@ -85,6 +98,9 @@ class Totals(NamedTuple):
     candidates: int
     weak: int
     relabels: int
+    from_text: int
+    backfilled: int  # concepts
+    backfill_labels: int
 
 
 def complete(db: Connection, methods: Collection[str], through: int) -> dict[tuple[str, str], Earlier]:
@@ -102,7 +118,7 @@ def complete(db: Connection, methods: Collection[str], through: int) -> dict[tup
     for run_id in column(db, query, through=through):
         if not (wanted := [pool_id for pool_id, key in keys.items() if key not in found]):
             break
-        query = f"""SELECT id, sizes, host_changes, headings, through, hits, weak, relabels FROM {OF_RUN}
+        query = f"""SELECT id, sizes, host_changes, headings, through, hits, weak, relabels, from_text FROM {OF_RUN}
                     WHERE pool_id = ANY(CAST(:ids AS bigint[])) AND through >= (SELECT kept_from FROM corpus)"""
         found |= {keys[row[0]]: Earlier(*row) for row in binary_rows(db, query, run=run_id, ids=array(wanted))}
     return found
@@ -113,6 +129,7 @@ def create(db: Connection, mesh_year: int, model: str | None, opened: Sequence[O
     ids = column(db, "SELECT nextval('pools_id_seq') FROM generate_series(1, CAST(:n AS int))", n=len(opened))
     types = {"id": "int8", "method": "text", "concept_ui": "text", "hosts": "text[]", "gold": "text"}
     types |= {"mesh_year": "int2", "model": "text", "target": "jsonb", "sizes": "int4[]", "host_changes": "int4"}
+    types |= {"tailoring": "text"}
     rows = (
         (pool_id, method, t.label.ui, list(t.label.hosts), t.label.gold, mesh_year, model, _as_json(t), *counts)
         for pool_id, (method, t, *counts) in zip(ids, opened, strict=True)
@@ -122,12 +139,13 @@ def create(db: Connection, mesh_year: int, model: str | None, opened: Sequence[O
 
 
 def _as_json(target: Target) -> Jsonb:
-    return Jsonb(target, TARGET.dump_json)
+    return Jsonb(target, partial(TARGET.dump_json, exclude_defaults=True))
 
 
 def add_to_run(db: Connection, run_id: int, purpose: Purpose, through: int, rows: Iterable[Share]) -> None:
     types = {"run_id": "int4", "purpose": "text", "through": "int4", "pool_id": "int8", "concept_ui": "text"}
     types |= {"host_articles": "int4", "since": "int4", "hits": "jsonb", "weak": "int4", "relabels": "int4"}
+    types |= {"from_text": "int4"}
     copy(db, "run_pools", types, ((run_id, purpose, through, *row) for row in rows))
     execute(db, "ANALYZE run_pools; ANALYZE pools (id, method, concept_ui)")
 
@@ -137,6 +155,14 @@ def of_run(db: Connection, run_id: int, purpose: Purpose | None = None, *, with_
     return _pools(db, run_id, f"purpose LIKE :purpose AND {work}", purpose=purpose or "%")
 
 
+def tailored(db: Connection, run_id: int) -> list[Pool]:
+    return _pools(db, run_id, "tailoring <> ''")
+
+
+def publishing(db: Connection, run_id: int, concept_uis: Collection[str]) -> list[Pool]:
+    return _pools(db, run_id, "purpose = 'publish' AND r.concept_ui = ANY(:concepts)", concepts=list(concept_uis))
+
+
 def get(db: Connection, run_id: int, ids: Collection[int]) -> list[Pool]:
     return _pools(
         db, run_id, "r.pool_id = ANY(CAST(:ids AS bigint[])) AND id = ANY(CAST(:ids AS bigint[]))", ids=array(ids)
@@ -144,7 +170,8 @@ def get(db: Connection, run_id: int, ids: Collection[int]) -> list[Pool]:
 
 
 def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> list[Pool]:
-    query = f"SELECT id, purpose, since, hosts, gold, headings, target::text FROM {OF_RUN} WHERE {where} ORDER BY id"
+    query = "SELECT id, p.concept_ui, purpose, since, hosts, gold, headings, tailoring, target::text"
+    query += f" FROM {OF_RUN} WHERE {where} ORDER BY id"
     return [Pool(*row) for row in binary_rows(db, query, run=run_id, **parameters)]
 
 
@@ -186,16 +213,18 @@ def close(db: Connection, run_id: int) -> None:
     """The run's labelling is over: later runs can go on from its pools, and its labels can be counted."""
     execute(db, "UPDATE runs SET closed = true WHERE id = :run", run=run_id)
     execute(db, "ANALYZE annotations (pool_id, pmid, part), revisions")
+    now = "coalesce(n.weak, 0), coalesce(n.relabels, 0), coalesce(n.from_text, 0)"
     execute(  # most counts are as the run took them over, and their rows are left alone
         db,
-        """WITH counted AS MATERIALIZED (
-               SELECT pool_id, count(*) FILTER (WHERE source <> 'relabel') AS weak,
-                      count(*) FILTER (WHERE source = 'relabel') AS relabels
+        f"""WITH counted AS MATERIALIZED (
+               SELECT pool_id, count(*) FILTER (WHERE source NOT IN ('relabel', 'text')) AS weak,
+                      count(*) FILTER (WHERE source = 'relabel') AS relabels,
+                      count(*) FILTER (WHERE source = 'text') AS from_text
                FROM given_labels WHERE run_id = :run GROUP BY pool_id)
-           UPDATE run_pools r SET weak = coalesce(n.weak, 0), relabels = coalesce(n.relabels, 0)
+           UPDATE run_pools r SET (weak, relabels, from_text) = ({now})
            FROM run_pools own LEFT JOIN counted n USING (pool_id)
            WHERE own.run_id = :run AND r.run_id = :run AND r.pool_id = own.pool_id
-             AND (r.weak, r.relabels) <> (coalesce(n.weak, 0), coalesce(n.relabels, 0))""",
+             AND (r.weak, r.relabels, r.from_text) <> ({now})""",
         run=run_id,
     )
 
@@ -205,14 +234,17 @@ def counts(db: Connection, run_id: int) -> list[Count]:
     return records(
         db,
         Count,
-        f"""SELECT p.concept_ui, concept, descriptor_ui, descriptor, candidates, weak, relabels FROM {OF_RUN}
+        f"""SELECT p.concept_ui, concept, descriptor_ui, descriptor, candidates, weak, relabels, from_text,
+                   host_articles, tailoring, gold IS NOT NULL AS is_backfill FROM {OF_RUN}
             WHERE purpose = 'publish' ORDER BY relabels DESC, weak DESC, concept_ui""",
         run=run_id,
     )
 
 
 def totals(db: Connection, run_id: int) -> Totals:
-    query = """SELECT count(*) AS concepts, coalesce(sum(candidates), 0) AS candidates, coalesce(sum(weak), 0) AS weak,
-                      coalesce(sum(relabels), 0) AS relabels
-               FROM run_pools WHERE run_id = :run AND purpose = 'publish'"""
+    query = f"""SELECT count(*) AS concepts, coalesce(sum(candidates), 0) AS candidates, coalesce(sum(weak), 0) AS weak,
+                      coalesce(sum(relabels), 0) AS relabels, coalesce(sum(from_text), 0) AS from_text,
+                      count(gold) AS backfilled,
+                      coalesce(sum(weak + relabels + from_text) FILTER (WHERE gold IS NOT NULL), 0) AS backfill_labels
+                FROM {OF_RUN} WHERE purpose = 'publish'"""
     return records(db, Totals, query, run=run_id)[0]

@@ -25,6 +25,9 @@ class PublishedPool(NamedTuple):
     mesh_year: int
     host_articles: int
     labels: int
+    tailoring: str
+    hosts: list[str]
+    backfilled_before: int | None  # a year
 
 
 def hold_still(db: Connection) -> None:
@@ -108,7 +111,9 @@ def speaking_after(db: Connection, run_id: int) -> list[int]:
 
 
 def pools(db: Connection) -> list[PublishedPool]:
-    columns = "p.id, run_id, p.concept_ui, concept, descriptor_ui, mesh_year, host_articles, weak + relabels AS labels"
+    columns = """p.id, run_id, p.concept_ui, concept, descriptor_ui, mesh_year, host_articles, tailoring, hosts,
+                 weak + relabels + from_text AS labels,
+                 CASE WHEN gold IS NOT NULL THEN (target#>>'{scope,indexed_before}')::int END AS backfilled_before"""
     return records(db, PublishedPool, f"SELECT {columns} FROM {POOLS}")
 
 
@@ -131,7 +136,7 @@ def has_seen_baseline(db: Connection, series: int) -> bool:
 
 def carry_over(db: Connection, pool_ids: list[int], run_id: int) -> None:
     """Let a run show these published pools as they stand, unless it has its own for their concepts."""
-    counts = "host_articles, weak, relabels, hits"
+    counts = "host_articles, weak, relabels, from_text, hits"
     execute(
         db,
         f"""INSERT INTO run_pools (run_id, pool_id, purpose, concept_ui, since, through, {counts})
@@ -146,6 +151,6 @@ def carry_over(db: Connection, pool_ids: list[int], run_id: int) -> None:
 def counts(db: Connection) -> dict[str, int]:
     """As counted when the runs ended, so before review."""
     query = f"""SELECT kind, sum(n)::bigint FROM {POOLS},
-                    LATERAL (VALUES ('weak', weak), ('relabel', relabels)) k (kind, n)
+                    LATERAL (VALUES ('weak', weak), ('relabel', relabels), ('text', from_text)) k (kind, n)
                 GROUP BY 1 ORDER BY 1 DESC"""
     return mapping(db, query)

@@ -1,6 +1,6 @@
 """Delete old runs, and whatever only they needed."""
 
-from pnrelabel.db.computed import unused
+from pnrelabel.db.computed import leads, unused
 from pnrelabel.db.corpus import heading_counts, history
 from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection, column, execute, value
@@ -70,6 +70,7 @@ def _unused_analyses(db: Connection) -> None:
            AND NOT EXISTS (SELECT FROM runs WHERE facts#>>'{matching,signature}' = signature) RETURNING id""",
     )
     execute(db, "DELETE FROM occurrences WHERE analysis_id = ANY(CAST(:ids AS int[]))", ids=matchings)
+    leads.forget_unused(db)
     used = "SELECT FROM runs WHERE facts#>>'{dataset,id}' = d.id::text"
     parts = "ARRAY[vectors, first_pass, second_pass]"
     execute(  # its second half still sees the datasets that its first half deletes

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pnrelabel.models.candidates import Scope, Target, last_day_under
 from pnrelabel.models.dataset.funnel import Funnel
 from pnrelabel.models.label import Label, stand_in
+from pnrelabel.models.mesh.introductions import first_year
 from pnrelabel.models.mesh.vocabulary import Vocabulary
 from pnrelabel.models.recipe import Retrospective
 
@@ -39,9 +40,8 @@ def new_descriptors(years: Sequence[tuple[int, Vocabulary]]) -> list[NewDescript
     for (old_year, old), (new_year, new) in pairwise(years):
         for ui, descriptor in new.descriptors.items():
             if ui not in old.descriptors and ui in years[-1][1].descriptors:
-                first = descriptor.established or new_year
                 host = old.holders.get(descriptor.preferred.ui)
-                found[ui] = NewDescriptor(ui, first if old_year < first else new_year, host.ui if host else None)
+                found[ui] = NewDescriptor(ui, first_year(descriptor, old_year, new_year), host.ui if host else None)
     return list(found.values())
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.postings import Floats, Integers, Postings
@@ -65,6 +66,12 @@ class Rows:
         scales = self.scales * weights
         keys = np.bincount(self.columns, self.values * scales.take(self.slots), self.width)
         return Total(keys.astype(np.float32), scales[2].astype(np.float32) @ self.centred)
+
+    def tables(self) -> tuple[csr_array, Reals]:
+        """Each article's words and headings, without those that the sample lacks, and its vector."""
+        count = len(self.centred)
+        cells = self.values * self.scales.take(self.slots), (self.slots % count, self.columns)
+        return csr_array(cells, shape=(count, self.width))[:, :-1], self.centred * self.scales[2, :, None]
 
     def likeness(self, total: Total, weights: Floats) -> Reals:
         """[3, articles]: each row times the total, less the article's own part in it, which `weights` gives.

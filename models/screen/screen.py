@@ -10,6 +10,7 @@ from pnrelabel.models.candidates import SAMPLE_SIZE, Candidates
 from pnrelabel.models.label import Kin, Label
 from pnrelabel.models.screen.bags import Reader
 from pnrelabel.models.screen.family import Family
+from pnrelabel.models.screen.likeness import Rows
 from pnrelabel.models.screen.passes import Passes
 from pnrelabel.models.screen.postings import Floats
 from pnrelabel.models.screen.profile import Profile, Sample
@@ -45,6 +46,10 @@ class Reading:
         hits = self._candidates.co_table([*family.members, family.host_concept], rows)
         return Passes(family, self.reader, self._bags.take(rows), hits, sample)
 
+    def rows(self, family: Family, rows: list[int], sample: Sample) -> Rows:
+        bags = self._bags.take(rows)
+        return sample.spaces.rows(bags.without(family.hidden).postings, bags.vectors)
+
 
 class FamilyScreen:
     """The profiles and the probabilities of labels that are members of one family."""
@@ -63,6 +68,10 @@ class FamilyScreen:
         """[labels, rows]"""
         blocks = (rows[start : start + SAMPLE_SIZE] for start in range(0, len(rows), SAMPLE_SIZE))
         return np.hstack([list(self._of_block(labels, profiles, block)) for block in blocks])
+
+    def rows(self, rows: list[int], sample: Sample) -> Rows:
+        """The articles as seen from within a sample."""
+        return self._reading.rows(self._family, rows, sample)
 
     def _of_block(self, labels: Sequence[Label], profiles: Sequence[Profile], rows: list[int]) -> Iterator[Floats]:
         for label, (sample, likely) in zip(labels, profiles, strict=True):

@@ -32,7 +32,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (run, ingest, concepts, method, models, labels, review, export, report, runs, services, scheduler):
+for group in (
+    run,
+    ingest,
+    concepts,
+    method,
+    evaluate,
+    models,
+    labels,
+    review,
+    export,
+    report,
+    runs,
+    services,
+    scheduler,
+):
     app.add_typer(group.commands)
 
 

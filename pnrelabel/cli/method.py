@@ -1,16 +1,13 @@
-"""dataset, train, relabel and evaluate."""
+"""dataset, train and relabel."""
 
-import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options, results
 from pnrelabel.cli.answer import answer
-from pnrelabel.models.errors import UsageError
 from pnrelabel.models.sources import Base
 from pnrelabel.tables import Result, Table
 
@@ -72,6 +69,9 @@ def train(
 @options.with_method
 def relabel(
     *,
+    concept: Annotated[
+        list[str] | None, Option(metavar="NAME_OR_UI", help="Label only this concept. Can be repeated.")
+    ] = None,
     concepts: options.Concepts = None,
     descriptors: options.Descriptors = None,
     base: Annotated[Base, Option(case_sensitive=False, help="The weak labels to add to.")] = "co",
@@ -89,9 +89,11 @@ def relabel(
     """
 
     def act(client: "Client") -> object:
+        if concept and concepts:
+            raise UsageError("give --concept or --concepts, not both")
         start: Callable[..., object] = client.estimate if dry_run else partial(client.relabel, detach=detach)
         return start(
-            concepts=concepts,
+            concepts=concept or concepts,
             descriptors=descriptors or (),
             base=base,
             mesh_year=mesh_year,
@@ -100,6 +102,30 @@ def relabel(
         )
 
     answer(_estimate if dry_run else results.outcome, as_json, act)
+
+
+@commands.command(epilog="Example: pnrelabel backfill --year 2026")
+@options.with_method
+def backfill(
+    *,
+    descriptors: Annotated[list[str] | None, Argument(metavar="[DESCRIPTOR]...", help="Ids or names.")] = None,
+    year: Annotated[int | None, Option(metavar="YYYY", help="All the descriptors that are new in this year.")] = None,
+    method: options.Method,
+    mesh_year: options.MeshYear = None,
+    fresh: options.Fresh = False,
+    detach: options.Detach = False,
+    as_json: options.Json = False,
+) -> None:
+    """Give a descriptor to the articles that are older than it, as NLM never does.
+
+    Newer articles that have the heading are its examples. Later runs on all concepts keep the labels up to date.
+    """
+
+    def act(client: "Client") -> object:
+        given = method.keywords()
+        return client.backfill(descriptors or (), year=year, mesh_year=mesh_year, fresh=fresh, detach=detach, **given)
+
+    answer(results.outcome, as_json, act)
 
 
 def _estimate(result: Result) -> results.Blocks:
@@ -117,61 +143,3 @@ def _duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-@commands.command(epilog="Example: pnrelabel evaluate --base alo3 --report report.html")
-@options.with_method
-def evaluate(
-    *,
-    labels: Annotated[Path | None, Option(metavar="FILE", help="Test on these leaf descriptors, one a line.")] = None,
-    split_year: Annotated[
-        int | None, Option(metavar="YEAR", help="With --labels: test from this year on, and train DBM on earlier ones.")
-    ] = None,
-    promoted: Annotated[
-        str | None,
-        Option(metavar="YEARS", help="Test on concepts promoted between loaded years: 2020,2022 or 2006-2020."),
-    ] = None,
-    retrobm: Annotated[Path | None, Option(metavar="DIR", help="Test on the RetroBM generator's files.")] = None,
-    run: Annotated[int | None, Option(metavar="ID", min=1, help="Show the measures stored with this run.")] = None,
-    bases: Annotated[
-        list[Base] | None, Option("--base", case_sensitive=False, help="Beside CO. Can be repeated.")
-    ] = None,
-    method: options.Method,
-    mesh_year: options.MeshYear = None,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Also write the report, with the figures.")] = None,
-    full: Annotated[bool, Option("--full", help="Also show the dataset's tables, the sweep and each label.")] = False,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
-    """Measure the weak labels with and without relabelling.
-
-    By default the test is the model's held-out descriptors.
-    """
-
-    def act(client: "Client") -> dict[str, Any]:
-        if run:
-            job, result = client.job(run), client.evaluation(run)
-        else:
-            job = client.evaluate(
-                labels=labels,
-                split_year=split_year,
-                promoted=_years(promoted, client) if promoted else (),
-                retrobm=retrobm,
-                bases=bases or (),
-                mesh_year=mesh_year,
-                detach=detach,
-                **method.keywords(),
-            )
-            result = job.result()
-        if report and not detach:
-            client.report(report, run=job.id)
-        return result
-
-    answer(results.measures_in_full if full else results.measures, as_json, act)
-
-
-def _years(typed: str, client: "Client") -> list[int]:
-    if not re.fullmatch(r"[0-9]{4}(-[0-9]{4}|(\s*,\s*[0-9]{4})+)", typed.strip()):
-        raise UsageError(f"--promoted takes years such as 2020,2022 or 2006-2020, not {typed!r}")
-    years = [int(year) for year in re.findall(r"[0-9]+", typed)]
-    return years + [year for year in client.mesh_years() if "-" in typed and years[0] < year < years[1]]

@@ -92,6 +92,7 @@ def _relabel(result: Result) -> Blocks:
         f"{counts['relabels']:,} relabels for {counts['concepts']:,} concepts. "
         f"It looked at {counts['candidates']:,} new candidate pairs."
     )
+    yield from tables.reach(result)
     if result["state"] == "held":
         yield f"It is held back:\n{result['error']}"
     if left_out := counts.get("predictions_not_candidates"):

@@ -86,6 +86,7 @@ def _status(result: Result) -> Blocks:
     yield f"MeSH years: {', '.join(map(str, result['mesh_years'])) or 'none'}"
     yield f"Files: {counted(result['files'])}"
     yield f"Models: {', '.join(result['models']) or 'none'}"
+    yield f"Your concepts: {counted(result['concepts'])}"
     yield f"Published labels: {counted(result['labels'])}"
     yield from (f"Worker {worker['name']}: {', '.join(worker['queues'])}" for worker in result["workers"])
     yield from _listed(result)

@@ -50,6 +50,22 @@ def relabel(
     )
 
 
+def backfill(
+    session: Session, method: Method, descriptors: Sequence[str], year: int | None, mesh_year: int | None, fresh: bool
+) -> Request:
+    named = inputs.entries([descriptors] if isinstance(descriptors, str) else descriptors or None, "descriptor")
+    if not (named or year):
+        raise UsageError("name a descriptor, or give --year for all that are new in a year")
+    return _checked(
+        **resolve(session, method)._asdict(),
+        backfill=named,
+        backfill_year=year,
+        limits=session.settings.limits,
+        mesh_year=mesh_year,
+        fresh=fresh,
+    )
+
+
 def evaluate(
     session: Session,
     method: Method,

@@ -9,7 +9,7 @@ from pnrelabel.db.sql import Connection, Json
 from pnrelabel.db.work import items, presence, runs
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.workers import pipeline
-from pnrelabel.workers.facts import Dataset, Facts, Mesh, Publication, Relabeler, Test, Trained
+from pnrelabel.workers.facts import Coverage, Dataset, Facts, Mesh, Publication, Relabeler, Test, Trained
 from pnrelabel.workers.request import Request
 from pnrelabel.workers.shared.loading import loaded_files
 
@@ -104,6 +104,7 @@ def labelling(run: runs.Run) -> Json:
         "model": chosen.model if chosen else None,
         "threshold": relabeler.threshold if relabeler else None,
         "labels": publication.labels if publication else {},
+        "coverage": coverage.model_dump() if (coverage := facts.get(Coverage)) else None,
     }
 
 

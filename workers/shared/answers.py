@@ -10,6 +10,8 @@ from pnrelabel.models.screen.decision import THRESHOLDS
 from pnrelabel.workers.facts import Relabeler
 from pnrelabel.workers.task import Task
 
+ABOVE = "probability above {:g}"
+
 
 def lowest_kept(task: Task, is_test: bool) -> float:
     """A test is also measured at the other thresholds."""
@@ -23,7 +25,7 @@ def save_answers(
     floor, threshold = lowest_kept(task, is_test=True), lowest_kept(task, is_test=False)
     if tested := [answer for answer in answers if answer.pool_id in test_pools and answer.probability > floor]:
         evaluations.save_probabilities(db, tested)
-    standing, reason = {label[:2] for label in weak}, f"probability above {threshold:g}"
+    standing, reason = {label[:2] for label in weak}, ABOVE.format(threshold)
     given = [
         Annotation(pool_id, pmid, part, "co" if hit else "relabel", probability, hit or reason)
         for pool_id, pmid, part, probability, hit in answers

@@ -10,7 +10,6 @@ from pnrelabel.models.quality import holding
 from pnrelabel.models.quality.holding import Compared, Count
 from pnrelabel.workers.facts import Facts, Matching, Mesh, Publication, Relabeler
 from pnrelabel.workers.request import Request, fingerprint
-from pnrelabel.workers.shared.candidates import heading_counts
 from pnrelabel.workers.task import Task
 
 OVERTAKEN = "run {} has published meanwhile, from newer citations or a later command"
@@ -52,14 +51,15 @@ class Gate:
         return Verdict([STILL_HELD.format(run.id) for run in self._holds if self._waits_for(run)][-1:], yields_to=newer)
 
     def _compared(self, replaced: list[published.PublishedPool], alike: set[int]) -> list[Compared]:
-        sizes = heading_counts(self._task, self._db)
         # Another preset must not carry the change that a hold is about past the gate.
         doubted = {ui for run in self._holds if (fact := Facts(run.facts).get(Publication)) for ui in fact.doubted}
 
         def compared(old: published.PublishedPool) -> Compared:
             new, watched = self._new.get(old.concept_ui), self._is_scheduled or old.concept_ui in doubted
-            count = Count(new.weak + new.relabels, sizes[new.descriptor_ui]) if new else Count(0, 0)
+            count = Count(new.labels, new.host_articles) if new else Count(0, 0)
             asked = bool(new) and not watched and old.run_id not in alike
+            if new and new.tailoring != old.tailoring and old.concept_ui not in doubted:
+                asked, watched = True, False  # its terms or decisions have changed, also where the scheduler finds that
             return Compared(old.concept_ui, old.concept, Count(old.labels, old.host_articles), count, asked, watched)
 
         return list(map(compared, replaced))
@@ -84,7 +84,7 @@ class Gate:
         editions = {Facts(run.facts)[Mesh].vocabulary_id for run in self._speakers.values()}
         before = max(len(vocabularies.load(self._db, edition).descriptors) for edition in editions)
         sizes = before, len(self._task.vocabulary.descriptors)
-        return holding.of_mesh(vanished, sum(count.weak + count.relabels for count in self._new.values()), sizes)
+        return holding.of_mesh(vanished, sum(count.labels for count in self._new.values()), sizes)
 
     def _waits_for(self, held: runs.Run) -> bool:
         """The scheduler never undoes a rollback. It passes a doubted run only once that run's cause is taken away."""
@@ -104,4 +104,6 @@ def _method(run_id: int, request: Request, facts: Facts) -> str:
     """What a user chooses of the way to label. Imported labels and DBM's are new with each run."""
     own = not {"imported", "dbm"}.isdisjoint(request.bases) and run_id
     semmeddb = facts[Matching].entity_ids
-    return fingerprint(facts.get(Relabeler), request.bases, request.recipe.candidates, semmeddb, own)
+    return fingerprint(
+        facts.get(Relabeler), request.bases, request.recipe.candidates, request.looks_outside, semmeddb, own
+    )

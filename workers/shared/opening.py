@@ -10,10 +10,12 @@ from pnrelabel.db.labels import pools
 from pnrelabel.db.labels.pools import Earlier, Opened
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Scope, Target, outgrown, own_headings
+from pnrelabel.models.saved import starter
 from pnrelabel.workers.facts import Matching, Mesh, Relabeler
 from pnrelabel.workers.request import fingerprint
 from pnrelabel.workers.shared.candidates import follows_hits, heading_changes, heading_counts, headings_given_hits
 from pnrelabel.workers.shared.relabeler import has_screen, screen_key
+from pnrelabel.workers.shared.teaching import MOST_POSITIVES
 from pnrelabel.workers.task import Task
 
 # A run with a screen goes on with a pool until these shares have changed. They keep its labels close to a fresh run's.
@@ -30,7 +32,8 @@ def open_pools(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequ
     shares, opened = [], []
     for now in wanted:
         if pool := taken.get(ui := now.target.label.ui):
-            shares.append(pools.Share(pool.id, ui, now.sizes[0], pool.through, pool.hits, pool.weak, pool.relabels))
+            counts = pool.weak, pool.relabels, pool.from_text
+            shares.append(pools.Share(pool.id, ui, now.sizes[0], pool.through, pool.hits, *counts))
         else:
             opened.append(now)
     ids = pools.create(db, task.facts[Mesh].year, relabeler.model if relabeler else None, opened)
@@ -48,7 +51,11 @@ def _as_opened_now(task: Task, db: Connection, purpose: pools.Purpose, targets: 
     def opened(method: str, target: Target) -> Opened:
         own = target.headings or own_headings(target.label)
         sizes = [sum(counts[ui] for ui in own), family_size(target.label.hosts)]
-        return Opened(method, target, sizes, sum(changes[ui] for ui in own))
+        tailoring = fingerprint(target) if target.is_tailored else ""
+        if tailoring:  # a new descriptor has more examples every day, and is taught again when they have doubled
+            examples = min(counts[str(target.label.gold)], MOST_POSITIVES) if has_screen(task) else 0
+            method = fingerprint(method, tailoring, examples.bit_length())
+        return Opened(method, target, sizes, sum(changes[ui] for ui in own), tailoring)
 
     return list(map(opened, _methods(task, db, purpose, targets), targets))
 
@@ -99,7 +106,7 @@ def _hits_now(
 def _methods(task: Task, db: Connection, purpose: pools.Purpose, targets: Sequence[Target]) -> list[str]:
     """For each target, a fingerprint of all that decides its labels, apart from the corpus."""
     shared = _shared_method(task, db)
-    # A concept's target follows from the vocabulary.
+    # Unless it is tailored, a concept's target follows from the vocabulary.
     return [fingerprint(shared, target) if purpose == "test" else shared for target in targets]
 
 
@@ -110,4 +117,5 @@ def _shared_method(task: Task, db: Connection) -> str:
         decision = relabeler, model.folder, screen_key(model), relabeler.runs_encoder and task.recipe.screen.cut
     imported = "imported" in bases and files.loaded(db, "predictions")
     dbm = "dbm" in bases and task.run.id  # it is trained on the corpus of the day
-    return fingerprint(task.facts[Matching].signature, task.recipe.candidates, bases, decision, imported, dbm)
+    outside = task.request.looks_outside and (not has_screen(task) or starter.key())  # which has the text pass
+    return fingerprint(task.facts[Matching].signature, task.recipe.candidates, bases, decision, imported, dbm, outside)

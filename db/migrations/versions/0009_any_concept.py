@@ -23,8 +23,20 @@ ALTER TABLE descriptors ADD previous_indexing text[];  -- names of headings; nul
 """
 
 LABELLING = """
-ALTER TABLE occurrences ADD outside boolean NOT NULL DEFAULT false;  -- it makes a candidate, whatever the headings
-CREATE INDEX occurrences_outside ON occurrences (analysis_id, part) WHERE outside;
+-- The pairs that an article's text suggests, whatever its headings.
+CREATE TABLE leads (
+    analysis_id integer NOT NULL,
+    pmid integer NOT NULL,
+    part integer NOT NULL,
+    score real,   -- null without a screen
+    concept_ui text COLLATE "C" NOT NULL,
+    reason text,  -- null if the article does not name the concept
+    PRIMARY KEY (analysis_id, concept_ui, pmid, part)
+);
+CREATE INDEX leads_by_part ON leads (analysis_id, part);
+ALTER TABLE analyses ADD through integer NOT NULL DEFAULT 0;  -- a search for leads has covered the parts up to this one
+
+TRUNCATE heading_counts;  -- they now count the articles with and without headings too
 
 ALTER TABLE pools ADD tailoring text NOT NULL DEFAULT '';  -- a fingerprint of what was asked for this concept alone
 ALTER TABLE run_pools ADD from_text integer NOT NULL DEFAULT 0;

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from pnrelabel.db.computed import analyses, occurrences
-from pnrelabel.db.corpus import articles, files, heading_counts, history, semmeddb
+from pnrelabel.db.corpus import articles, files, heading_counts, history
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import runs
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.weak import concept_occurrence
-from pnrelabel.models.weak.occurrences import Mentions, OccurrenceFinder
 from pnrelabel.workers.facts import Matching, Mesh
+from pnrelabel.workers.shared.finding import load_finder, load_mentions
 from pnrelabel.workers.step import Cost, Nothing, Part, Stage, Step
 from pnrelabel.workers.task import Task
 
@@ -53,28 +53,17 @@ def count_headings(task: Task, _: Nothing) -> None:
 
 def match(task: Task, payload: Part) -> None:
     matching, part = task.facts[Matching], payload.part
-    finder, known = task.store.keep("finder", matching.id, lambda: _load_finder(task))
     with task.store.begin() as db:
         batch = articles.load_part(db, part)
-        mentioned = semmeddb.mentions(db, matching.entity_ids, [article.pmid for article in batch.articles])
+        mentioned = load_mentions(task, db, batch.articles)
     found = []
     for article in batch.articles:
-        mentions = [Mentions(cuis, known[file_id]) for file_id, cuis in mentioned[article.pmid].items()]
-        reasons = finder.find(article, mentions)
+        reasons = load_finder(task).find(article, mentioned.get(article.pmid, ()))
         found += [occurrences.Occurrence(article.pmid, part, ui, reason) for ui, reason in reasons.items()]
     with task.finish() as db:
         if analyses.mark(db, matching.id, part):
             occurrences.save(db, matching.id, found)
             task.result["articles_matched"] = len(batch.articles)
-
-
-def _load_finder(task: Task) -> tuple[OccurrenceFinder, dict[int, frozenset[int]]]:
-    """With it come all the CUIs of each SemMedDB file."""
-    matching = task.facts[Matching]
-    with task.store.begin() as db:
-        cuis = semmeddb.cuis(db, matching.umls_ids)
-        known = {file_id: semmeddb.known_cuis(db, file_id) for file_id in matching.entity_ids}
-    return OccurrenceFinder(task.vocabulary, cuis), known
 
 
 COUNT = Stage("count", "Count headings", "cpu", Nothing, count_headings)

@@ -1,7 +1,7 @@
 """The stage that gives candidates their weak labels and the screen's probabilities, and asks about those in doubt."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,21 +10,24 @@ from numpy.typing import NDArray
 
 from pnrelabel.db.corpus import predictions
 from pnrelabel.db.labels import annotations, evaluations, pools, questions
+from pnrelabel.db.labels.annotations import Annotation
 from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.labels.questions import Answer, Question
 from pnrelabel.models.candidates import Candidates
 from pnrelabel.models.label import Label
-from pnrelabel.models.screen.decision import Reals, in_doubt, logit, trusted, with_hits_lifted
+from pnrelabel.models.screen.decision import Reals, in_doubt, probability
 from pnrelabel.models.sources import INCLUDE_CO, Base
 from pnrelabel.models.weak.bases import Positives, at_least_one_of_three, co
 from pnrelabel.workers.facts import Relabeler
 from pnrelabel.workers.runtime.tuning import one_blas_thread
-from pnrelabel.workers.shared.answers import lowest_kept, save_answers
-from pnrelabel.workers.shared.candidates import load_candidates
-from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
+from pnrelabel.workers.shared.answers import ABOVE, lowest_kept, save_answers
+from pnrelabel.workers.shared.appraisal import Appraisal, Odds
+from pnrelabel.workers.shared.relabeler import has_screen
 from pnrelabel.workers.step import Cost, Stage
 from pnrelabel.workers.steps.labelling import dbm
 from pnrelabel.workers.task import Task
+
+EXAMPLE = "an example in the concept's sheet"
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Group(NamedTuple):
 
 @dataclass
 class Found:
-    weak: list[annotations.Annotation] = field(default_factory=list)
+    weak: list[Annotation] = field(default_factory=list)
     outcomes: list[evaluations.Outcome] = field(default_factory=list)
     asked: list[Question] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
@@ -63,11 +66,11 @@ def label(task: Task, payload: Pieces) -> None:
     ids = {pool_id for piece in payload.pieces for pool_id in piece.pools}
     with task.store.begin() as db:
         by_id = {pool.id: pool for pool in pools.get(db, task.run.id, ids)}
-    # Groups are loaded together where they can be. A stand-in sees its articles with its own heading hidden.
+    # Groups are loaded together where they can be. A stand-in or a tailored pool sees its articles in its own way.
     together = defaultdict(list)
     for piece in payload.pieces:
         own = [by_id[pool_id] for pool_id in piece.pools]
-        together[own[0].gold and own[0].id].append(Group(own, piece.pmids))
+        together[own[0].id if own[0].gold or own[0].tailoring else None].append(Group(own, piece.pmids))
     found = Found()
     for done, groups in enumerate(together.values()):
         task.progress(done / len(together))
@@ -87,33 +90,37 @@ def label(task: Task, payload: Pieces) -> None:
 
 
 def _label_together(task: Task, groups: list[Group], found: Found) -> None:
-    own, screened = [pool for group in groups for pool in group.pools], has_screen(task)
-    text = screened or not {"co", "imported"}.issuperset(task.request.bases)
+    own, pmids = [pool for group in groups for pool in group.pools], {n for group in groups for n in group.pmids}
     with task.store.begin() as db:
-        stored = pools.profiles(db, [pool.id for pool in own]) if screened else {}
-        samples = [sample for sample in stored.values() if isinstance(sample, list)]
-        wanted = set[int]().union(*(group.pmids for group in groups), *samples)
-        labels, scope = [pool.target.label for pool in own], own[0].target.scope
-        loaded = load_candidates(task, db, labels, scope, wanted, screened=screened, text=text)
-    screening = None
-    if screened and loaded.articles:
-        from pnrelabel.workers.shared.screening import Screening
-
-        screening = Screening(task, loaded, stored, found.profiles)
-        found.articles_screened += len(loaded.articles)
+        appraisal = Appraisal(task, db, own, pmids)
+    loaded = appraisal.loaded
+    for row in loaded.rows(pmids.intersection(own[0].target.examples)):
+        found.weak.append(Annotation(own[0].id, loaded.pmids[row], loaded.parts[row], "example", 1.0, EXAMPLE))
     for group in groups:
-        if not (rows := loaded.rows(group.pmids)):
-            continue
-        candidates = loaded.take(rows)
-        _weak_labels(task, group.pools, candidates, found)
-        if screening:
-            has_host = candidates.have_host(group.pools[0].target.label)
-            for pool, chances in screening.probabilities(group.pools, rows):
-                _judge(task, pool, candidates, has_host, chances, found)
-        elif task.facts.get(Relabeler):
-            for pool in group.pools:
-                negatives = np.flatnonzero(~candidates.co(pool.target.label.ui))
-                found.asked += _questions(pool, candidates, negatives, np.zeros(len(rows)))
+        rows = appraisal.open_rows(group.pmids)
+        is_outside = appraisal.are_outside(group.pools[0], rows)
+        inside = loaded.take(np.array(rows, int)[~is_outside].tolist())
+        if inside.articles:
+            _weak_labels(task, group.pools, inside, found)
+        if has_screen(task):
+            for odds in appraisal.odds(group.pools, rows) if rows else ():
+                _judge(task, odds, found)
+                if is_outside.any():
+                    found.weak += _from_text(odds, appraisal.thresholds(odds))
+        else:
+            _without_screen(task, group.pools, inside, loaded.take(np.array(rows, int)[is_outside].tolist()), found)
+    found.profiles |= appraisal.new_profiles
+    found.articles_screened += len(loaded.articles) * has_screen(task)
+
+
+def _without_screen(task: Task, own: Sequence[Pool], inside: Candidates, outside: Candidates, found: Found) -> None:
+    """An encoder reads every candidate that is not a hit. Without the host, only naming the concept counts."""
+    for pool in own:
+        label = pool.target.label
+        if task.facts.get(Relabeler):
+            found.asked += _questions(pool, inside, np.flatnonzero(~inside.co(label.ui)), np.zeros(len(inside.pmids)))
+        for row, (_, score, reason) in co(label, outside).items():
+            found.weak.append(Annotation(pool.id, outside.pmids[row], outside.parts[row], "text", score, reason))
 
 
 def _weak_labels(task: Task, own: Sequence[Pool], candidates: Candidates, found: Found) -> None:
@@ -123,7 +130,7 @@ def _weak_labels(task: Task, own: Sequence[Pool], candidates: Candidates, found:
         judged = "co" if has_screen(task) and task.request.bases[0] in INCLUDE_CO else None
         for pool, positives in zip(own, _positives(task, task.request.bases[0], labels, candidates), strict=True):
             standing = ((row, verdict) for row, verdict in positives.items() if verdict.source != judged)
-            found.weak += [annotations.Annotation(pool.id, pmids[row], parts[row], *v) for row, v in standing]
+            found.weak += [Annotation(pool.id, pmids[row], parts[row], *v) for row, v in standing]
         return
     methods = dict.fromkeys(("co", *task.request.bases))
     weak = {base: _positives(task, base, labels, candidates)[0] for base in methods}
@@ -150,21 +157,26 @@ def _imported(task: Task, label: Label, candidates: Candidates) -> Positives:
     return {row: given[pmid] for row, pmid in enumerate(candidates.pmids) if pmid in given}
 
 
-def _judge(
-    task: Task, pool: Pool, candidates: Candidates, has_host: NDArray[np.bool_], chances: Reals, found: Found
-) -> None:
+def _judge(task: Task, odds: Odds, found: Found) -> None:
     """Answer the pairs that the model has a say in, or leave them to the encoder."""
-    label, is_test = pool.target.label, pool.purpose == "test"
-    hit = candidates.co(label.ui)
-    is_usual = has_host & may_add_to(task, label)  # the kind of pair that the model has learnt from
-    is_judged = np.where(hit, is_test or task.request.bases[0] in INCLUDE_CO, is_usual)
-    is_asked = is_judged & is_usual & in_doubt(chances, task.recipe.screen.cut) & task.facts[Relabeler].runs_encoder
-    found.asked += _questions(pool, candidates, np.flatnonzero(is_asked), logit(chances))
-    chances = np.where(is_usual, with_hits_lifted(chances, hit), trusted(chances))
-    reasons = candidates.reasons[label.ui]
+    pool, candidates, hit, is_outside, is_usual, screened, chances = odds
+    is_test = pool.purpose == "test"
+    is_judged = np.where(hit, is_test or task.request.bases[0] in INCLUDE_CO, is_usual) & ~is_outside
+    is_asked = is_judged & is_usual & task.facts[Relabeler].runs_encoder
+    is_asked &= in_doubt(probability(screened), task.recipe.screen.cut)
+    found.asked += _questions(pool, candidates, np.flatnonzero(is_asked), screened)
+    reasons = candidates.reasons[pool.target.label.ui]
     for row in np.flatnonzero(is_judged & ~is_asked & (hit | (chances > lowest_kept(task, is_test)))).tolist():
         pmid = candidates.pmids[row]
         found.answers.append(Answer(pool.id, pmid, candidates.parts[row], float(chances[row]), reasons.get(pmid)))
+
+
+def _from_text(odds: Odds, thresholds: Reals) -> Iterator[Annotation]:
+    candidates, reasons = odds.candidates, odds.candidates.reasons[odds.pool.target.label.ui]
+    for row in np.flatnonzero(odds.is_outside & (odds.chances > thresholds)).tolist():
+        pmid, score = candidates.pmids[row], float(odds.chances[row])
+        reason = reasons.get(pmid, ABOVE.format(thresholds[row]))
+        yield Annotation(odds.pool.id, pmid, candidates.parts[row], "text", score, reason)
 
 
 def _questions(pool: Pool, candidates: Candidates, rows: NDArray[np.intp], logits: Reals) -> list[Question]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pnrelabel.db.computed import occurrences
+from pnrelabel.db.computed import leads, occurrences
 from pnrelabel.db.corpus import articles
 from pnrelabel.db.labels import pools
 from pnrelabel.db.labels.pools import Pool
@@ -18,7 +18,7 @@ from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.db.work import ledger
 from pnrelabel.db.work.ledger import Work
 from pnrelabel.models.candidates import SAMPLE_SIZE, own_headings
-from pnrelabel.workers.facts import Dbm, Matching, Mesh, Relabeler
+from pnrelabel.workers.facts import Dbm, Leads, Matching, Mesh, Relabeler
 from pnrelabel.workers.shared.candidates import (
     arrivals,
     candidates_expected,
@@ -26,13 +26,12 @@ from pnrelabel.workers.shared.candidates import (
     headings_given_hits,
     hits_by_heading,
 )
+from pnrelabel.workers.shared.outside import NOTHING, may_have_some, new_outside
 from pnrelabel.workers.shared.packing import LABEL_OVERHEAD, pack
 from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
 from pnrelabel.workers.step import Stage, Step
 from pnrelabel.workers.steps.labelling.label import LABEL, Piece, Pieces
 from pnrelabel.workers.task import Task
-
-NOTHING = np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,16 @@ class Cut(NamedTuple):
 
 def plan(task: Task, db: Connection) -> Iterator[Work]:
     occurrences.refresh_statistics(db)
-    siblings = defaultdict(list)
-    for pool in pools.of_run(db, task.run.id, with_work=True):
-        siblings[pool.since, tuple(pool.hosts), pool.gold or ""].append(pool)
-    expected = [(group, candidates_expected(task, db, group)) for _, group in sorted(siblings.items())]
-    sized = (((group, count), (LABEL_OVERHEAD + count) * len(group)) for group, count in expected if count is not None)
+    if searches := task.facts.get(Leads):
+        leads.note_covered(db, searches.searches.values(), task.facts[Matching].through)
+    own, siblings, sized = pools.of_run(db, task.run.id, with_work=True), defaultdict(list), []
+    for pool in own:
+        siblings[pool.since, tuple(pool.hosts), pool.gold or "", pool.tailoring].append(pool)
+    with_outside = may_have_some(task, db, own)
+    for _, group in sorted(siblings.items()):
+        count = candidates_expected(task, db, group)
+        if count is not None or any(pool.id in with_outside for pool in group):
+            sized.append(((group, count or 0), (LABEL_OVERHEAD + (count or 0)) * len(group)))
     for number, some in enumerate(pack(sized, task.store.settings.item_pairs)):
         payload = Siblings([[pool.id for pool in group] for group, _ in some])
         yield SURVEY.item(str(number), payload, size=sum(count * len(group) for group, count in some))
@@ -68,6 +72,7 @@ def survey(task: Task, payload: Siblings) -> None:
         by_id = {pool.id: pool for pool in pools.get(db, task.run.id, [n for ids in descriptors for n in ids])}
         uis = [pool.target.label.ui for pool in by_id.values() if not pool.since]
         occurring = occurrences.occurring(db, task.facts[Matching].id, uis)
+        outside = new_outside(task, db, list(by_id.values()))
         for done, ids in enumerate(descriptors):
             task.progress(done / len(descriptors))
             siblings = [by_id[n] for n in ids]
@@ -75,10 +80,12 @@ def survey(task: Task, payload: Siblings) -> None:
             for headings, group in _same_candidates(task, db, siblings, hits):
                 count, pmids = _to_label(task, db, group, headings, occurring)
                 sample = _sample(task, db, group[0]) if has_screen(task) and count and not group[0].since else None
-                surveyed += [
-                    pools.Surveyed(p.id, count, sorted(headings), sample, hits.get(p.target.label.ui)) for p in group
-                ]
                 cuts += _cut([pool.id for pool in group], pmids, count, capacity)
+                for pool in group:
+                    more = np.setdiff1d(outside[pool.id], pmids) if pool.id in outside else NOTHING
+                    cuts += _cut([pool.id], more, len(more), capacity)
+                    its_hits = hits.get(pool.concept_ui)
+                    surveyed.append(pools.Surveyed(pool.id, count + len(more), sorted(headings), sample, its_hits))
     packs = pack(((cut, len(cut.pools) * len(cut.pmids)) for cut in cuts), capacity)
     with task.finish() as db:
         pools.save_survey(db, task.run.id, surveyed)
@@ -105,6 +112,8 @@ def _to_label(
     """The number of candidates, and those of them that could get a label."""
     first = group[0]
     selected = task.select(first.target.scope, headings, first.since)
+    if first.tailoring:
+        return len(pmids := articles.pmids(db, selected)), pmids
     adds = any(may_add_to(task, pool.target.label) for pool in group)
     only_co = first.purpose == "publish" and task.request.bases == ["co"]
     # Where the model adds to no label, only CO's hits need a look. A screen adds only to the host's own articles.
@@ -144,4 +153,4 @@ def _item(task: Task, number: int, cuts: list[Cut]) -> Work:
 
 
 SURVEY = Stage("survey", "Find candidates", "cpu", Siblings, survey)
-STEP = Step(plan, (SURVEY, LABEL), needs=(Mesh, Matching, Relabeler, Dbm))
+STEP = Step(plan, (SURVEY, LABEL), needs=(Mesh, Matching, Relabeler, Dbm), may_use=(Leads,))

@@ -20,10 +20,14 @@ def plan(task: Task, db: Connection) -> None:
         card = trained.model(db, name).card
         if card.signals not in (None, SIGNALS_VERSION):
             raise PnrelabelError(f"the model {name} was made by another version of pnrelabel; train it again")
-        threshold, runs_encoder = card.threshold(task.recipe.decision), card.runs_encoder(task.recipe.screen)
-        task.facts.give(
-            Relabeler(model=name, threshold=threshold, has_screen=bool(card.signals), runs_encoder=runs_encoder)
+        relabeler = Relabeler(
+            model=name,
+            threshold=card.threshold(task.recipe.decision),
+            text_threshold=card.text_threshold(task.recipe.decision),
+            has_screen=bool(card.signals),
+            runs_encoder=card.runs_encoder(task.recipe.screen),
         )
+        task.facts.give(relabeler)
 
 
 STEP = Step(plan, may_use=(Trained,), gives=(Relabeler,))

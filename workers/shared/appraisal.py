@@ -1,0 +1,162 @@
+"""Load some articles for some pools, and say how likely each pair is before the encoder has read it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pnrelabel.db.computed import leads
+from pnrelabel.db.corpus.articles import Batch
+from pnrelabel.db.labels import pools
+from pnrelabel.db.labels.pools import Pool
+from pnrelabel.db.sql import Connection
+from pnrelabel.models.candidates import Candidates
+from pnrelabel.models.leads.lead import Lead
+from pnrelabel.models.screen.decision import Reals, logit, probability, trusted, with_hits_lifted
+from pnrelabel.models.weak.own_terms import OwnTerms
+from pnrelabel.workers.facts import Leads, Relabeler
+from pnrelabel.workers.shared import teaching
+from pnrelabel.workers.shared.candidates import load_candidates
+from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
+from pnrelabel.workers.task import Task
+
+if TYPE_CHECKING:  # these import SciPy and LightGBM, which a run on weak labels does not need
+    from pnrelabel.models.screen.lesson import Described, Lesson
+    from pnrelabel.workers.shared.screening import Screening
+
+Flags = NDArray[np.bool_]
+
+
+class Odds(NamedTuple):
+    """One pool's pairs with some articles."""
+
+    pool: Pool
+    candidates: Candidates
+    hit: Flags
+    is_outside: Flags  # the article has none of the pool's headings
+    is_usual: Flags  # the kind of pair that the screen and the encoder have learnt from
+    screened: Reals  # the logit that the encoder's is joined to
+    chances: Reals  # 0 for a pair that cannot get the label
+
+
+class Appraisal:
+    def __init__(self, task: Task, db: Connection, own: Sequence[Pool], pmids: Collection[int]) -> None:
+        """A pool that is tailored or has gold must come alone, since it sees the articles in its own way."""
+        self._task, self._first, screened = task, own[0], has_screen(task)
+        target = self._first.target
+        self._stored = pools.profiles(db, [pool.id for pool in own]) if screened else {}
+        self.new_profiles: dict[int, bytes] = {}
+        self._material = teaching.material(task, db, target) if screened and target.is_tailored else None
+
+        samples = [sample for sample in self._stored.values() if isinstance(sample, list)]
+        wanted = set(pmids).union(*samples, self._material.pmids if self._material else ())
+        not_terms = target.definition.not_terms if target.definition else ()
+        text = screened or bool(not_terms) or not {"co", "imported"}.issuperset(task.request.bases)
+        labels = [pool.target.label for pool in own]
+        self.loaded = load_candidates(task, db, labels, target.scope, wanted, screened=screened, text=text)
+        self.leads = self._load_leads(db, [pool.target.label.ui for pool in own if pool.purpose == "publish"])
+        self._ruled_out = self._rule_out(not_terms)
+
+    def _load_leads(self, db: Connection, uis: list[str]) -> dict[str, dict[int, Lead]]:
+        """Those that name their concept are hits too."""
+        searches, loaded = self._task.facts.get(Leads), self.loaded
+        found: dict[str, dict[int, Lead]] = {ui: {} for ui in uis}
+        if uis and searches and (search_id := searches.search_of(uis[0])):
+            found |= leads.load(db, search_id, uis, Batch(loaded.articles, loaded.parts, loaded.digests))
+        for ui, own in found.items():
+            loaded.reasons[ui] = {pmid: lead.reason for pmid, lead in own.items() if lead.reason} | loaded.reasons[ui]
+        return found
+
+    def _rule_out(self, not_terms: Sequence[str]) -> set[int]:
+        if not not_terms:
+            return set()
+        ui = self._first.target.label.ui
+        terms = OwnTerms({ui: not_terms})
+        found = {article.pmid for article in self.loaded.articles if terms.find(article)}
+        self.loaded.reasons[ui] = {pmid: why for pmid, why in self.loaded.reasons[ui].items() if pmid not in found}
+        return found
+
+    def open_rows(self, pmids: Collection[int]) -> list[int]:
+        """Without the examples, the articles that are ruled out, and those that have a back-filled heading."""
+        target = self._first.target
+        if not target.is_wide:
+            return self.loaded.rows(pmids)
+        rows = self.loaded.rows(set(pmids).difference(target.examples, self._ruled_out))
+        return [row for row in rows if not self.loaded.gold[row]]
+
+    def are_outside(self, pool: Pool, rows: list[int]) -> Flags:
+        headings, articles = frozenset(pool.headings or ()), self.loaded.articles
+        if pool.purpose == "test":
+            return np.zeros(len(rows), bool)
+        return np.array([headings.isdisjoint(articles[row].headings) for row in rows], bool)
+
+    def thresholds(self, odds: Odds) -> Reals:
+        relabeler, is_indexed = self._task.facts[Relabeler], [bool(a.headings) for a in odds.candidates.articles]
+        return np.where(~odds.is_outside | is_indexed, relabeler.threshold, relabeler.text_threshold)
+
+    def odds(self, own: Sequence[Pool], rows: list[int]) -> Iterator[Odds]:
+        """For pools with the same headings, in a run with a screen."""
+        for untaught in self._untaught(own, rows):
+            yield self._taught(untaught, rows) if self._lesson else untaught
+
+    @cached_property
+    def _screening(self) -> "Screening":
+        from pnrelabel.workers.shared.screening import Screening
+
+        return Screening(self._task, self.loaded, self._stored, self.new_profiles)
+
+    def _untaught(self, own: Sequence[Pool], rows: list[int], sample: list[int] | None = None) -> Iterator[Odds]:
+        candidates, is_outside = self.loaded.take(rows), self.are_outside(own[0], rows)
+        has_host, inside = candidates.have_host(own[0].target.label), np.array(rows)[~is_outside].tolist()
+        of_inside = {p.id: each for p, each in self._screening.probabilities(own, inside, sample)} if inside else {}
+        for pool in own:
+            label, screened = pool.target.label, np.zeros(len(rows), np.float32)
+            screened[~is_outside] = of_inside.get(pool.id, 0)
+            hit, is_usual = candidates.co(label.ui), has_host & ~is_outside & may_add_to(self._task, label)
+            chances = np.where(is_usual, with_hits_lifted(screened, hit), hit * trusted(screened))
+            if is_outside.any():
+                chances[is_outside] = self._from_text(pool, candidates, hit)[is_outside]
+            yield Odds(pool, candidates, hit, is_outside, is_usual, logit(screened), chances)
+
+    def _from_text(self, pool: Pool, candidates: Candidates, hit: Flags) -> Reals:
+        """Whoever has typed a term expects its articles, so those hits are lifted as within the host."""
+        own = self.leads[pool.target.label.ui] if self._task.request.looks_outside else {}
+        scores = np.array([(pmid in own and own[pmid].score) or 0 for pmid in candidates.pmids], np.float32)
+        return with_hits_lifted(scores, hit & (scores > 0)) if pool.target.definition else scores
+
+    def _taught(self, odds: Odds, rows: list[int]) -> Odds:
+        """An article with a decision gets what the other decisions say of it, so the method can still be measured."""
+        assert self._lesson
+        lesson, taught_rows = self._lesson
+        described = self._described(odds, rows, np.zeros(len(rows), bool))
+        shifts, left_out = lesson.shifts(described), dict(zip(taught_rows, lesson.left_out.tolist(), strict=True))
+        shifts = np.array([left_out.get(row, shift) for row, shift in zip(rows, shifts.tolist(), strict=True)])
+        chances = np.where(odds.is_usual | (odds.chances > 0), probability(described.logits + shifts), 0)
+        return odds._replace(screened=odds.screened + shifts, chances=chances)
+
+    @cached_property
+    def _lesson(self) -> "tuple[Lesson, list[int]] | None":
+        """With the rows that have taught it."""
+        from pnrelabel.models.screen.lesson import Lesson
+
+        material, loaded = self._material, self.loaded
+        if not material or not (rows := loaded.rows(material.pmids - self._ruled_out)):
+            return None
+        pmids = np.array(loaded.pmids)[rows]
+        is_newer = np.isin(pmids, [*material.newer.sample, *material.newer.positives])
+        (odds,) = self._untaught([self._first], rows)
+        if is_newer.any():  # the concept may be commoner in their time, which a profile of their own allows for
+            (in_their_time,) = self._untaught([self._first], rows, loaded.rows(material.newer.sample))
+            odds.chances[is_newer] = in_their_time.chances[is_newer]
+        is_example = np.isin(pmids, list(material.examples))
+        usual = zip(pmids.tolist(), (loaded.gold[rows] | is_example).tolist(), strict=True)
+        answers = np.array([material.decisions.get(pmid, answer) for pmid, answer in usual])
+        described = self._described(odds, rows, is_newer)
+        return Lesson.learn(described, answers, is_example & ~is_newer, is_newer * material.newer.surplus), rows
+
+    def _described(self, odds: Odds, rows: list[int], is_newer: Flags) -> "Described":
+        from pnrelabel.models.screen.lesson import Described
+
+        return Described.of(*self._screening.rows(odds.pool, rows), odds.chances, odds.hit, odds.is_outside, is_newer)
