@@ -14,6 +14,7 @@ from pnrelabel.workers.monitoring.gauges import Gauges
 from pnrelabel.workers.runtime import local
 from pnrelabel.workers.steps.corpus.match import MATCH
 from tests.builders import FEVER, OTHER, SMALL_MESH, ZED, citation, concept, descriptor, mesh_file, write
+from tests.labelled import sql
 from tests.nlm_server import NlmServer
 
 WIDER = descriptor(1, "Zed", "C99", narrower=[concept(FEVER, "Zed Fever", "Zed Disease")])
@@ -225,7 +226,7 @@ def test_the_time_between_polls_must_be_a_real_one(command, every):
     assert (done.exit_code, "--every" in done.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("source", ["folder", "server"], indirect=True)
+@pytest.mark.parametrize("source", ["folder", "server", "bare"], indirect=True)
 def test_a_file_with_other_content_is_loaded_again_and_so_is_its_first_content(nlm, poll, pmids):
     first = (path := nlm.add_baseline(2026, 1, fever(1), plain(2))).read_bytes()
     poll()
@@ -238,10 +239,55 @@ def test_a_file_with_other_content_is_loaded_again_and_so_is_its_first_content(n
 
 
 @pytest.mark.parametrize("source", ["bare"], indirect=True)
-def test_a_server_that_lists_only_names_is_asked_about_the_files_of_a_held_run(nlm, polling, poll, pmids):
-    old = nlm.add_baseline(2025, 1, *map(fever, range(1, 21)))
+@pytest.mark.parametrize("has_md5", [True, False])
+def test_of_a_server_that_lists_only_names_only_the_mended_file_is_fetched_again(nlm, polling, poll, pmids, has_md5):
+    paths = [nlm.add_baseline(2026, number, fever(number)) for number in range(1, 7)]
     poll()
-    assert (poll(), len(nlm.gets(old.with_suffix(".gz.md5")))) == (None, 1)
+    if not has_md5:  # as the first release leaves a store
+        sql(polling, "UPDATE files SET md5 = NULL, stamp = NULL")
+    assert poll() is None
+    nlm.add_baseline(2026, 5, fever(5), fever(50))
+    assert (poll().state(), pmids(), poll()) == ("done", [1, 2, 3, 4, 5, 6, 50], None)
+    assert [len(nlm.gets(path)) for path in paths] == [1, 1, 1, 1, 2, 1]
+
+
+@pytest.mark.parametrize("source", ["bare"], indirect=True)
+def test_a_server_that_begins_to_list_times_has_not_changed_its_files(nlm, polling, poll):
+    path = nlm.add_baseline(2026, 1, fever(1))
+    poll()
+    sql(polling, "UPDATE files SET md5 = NULL")
+    for nlm.columns in (False, True, False):
+        assert (poll(), len(nlm.gets(path))) == (None, 1)
+
+
+@pytest.mark.parametrize("source", ["bare"], indirect=True)
+@pytest.mark.parametrize("fault", ["refused", "garbled"])
+def test_a_checksum_that_cannot_be_had_is_named_and_fetches_nothing(nlm, poll, pmids, caplog, fault):
+    checksum = (path := nlm.add_baseline(2026, 1, fever(1))).with_suffix(".gz.md5")
+    poll()
+    if fault == "refused":
+        nlm.refuse(checksum, times=9, status=404)
+    else:
+        write(checksum, "Not found")
+    nlm.add_update(2026, 2, fever(2))
+    assert (poll().state(), pmids(), len(nlm.gets(path))) == ("done", [1, 2], 1)
+    assert f"no checksum can be read for 1 loaded file(s), such as {path.name}" in caplog.text
+
+
+@pytest.mark.parametrize("source", ["bare"], indirect=True)
+def test_a_poll_fails_if_the_server_breaks_down_while_it_is_asked_for_checksums(nlm, poll, gauge):
+    path = nlm.add_baseline(2026, 1, fever(1))
+    poll()
+    nlm.refuse(path.with_suffix(".gz.md5"), times=3)
+    with pytest.raises(PnrelabelError, match="HTTP 503"):
+        poll()
+    assert (gauge("poll_failed"), poll(), len(nlm.gets(path))) == (1, None, 1)
+
+
+@pytest.mark.parametrize("source", ["bare"], indirect=True)
+def test_a_server_that_lists_only_names_is_asked_about_the_files_of_a_held_run(nlm, polling, poll, pmids):
+    nlm.add_baseline(2025, 1, *map(fever, range(1, 21)))
+    poll()
     nlm.add_baseline(2026, 1, fever(1), *map(plain, range(2, 21)))
     assert poll().state() == "held"
     nlm.add_baseline(2026, 1, *map(fever, range(1, 22)))
