@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -16,7 +17,7 @@ from pnrelabel.ingest.remote.download import download
 from pnrelabel.workers.steps.loading.medline import MEDLINE
 from tests.builders import citation, medline_file
 from tests.nlm_server import NlmServer
-from tests.servers import environment, redis_server, worker
+from tests.servers import environment, eventually, redis_server, worker
 
 IMPATIENT = {"stall_idle_seconds": 0.4, "lease_seconds": 2, "max_attempts": 2}
 # As a call into a driver can be, this item is deaf to signals.
@@ -112,6 +113,22 @@ def test_an_item_that_waits_for_a_stuck_download_is_set_aside_and_can_be_retried
         assert store.transact(monitoring.hung_items) == {"ingest": 1}
         client.retry(1)
         assert (client.status()["articles"], store.transact(monitoring.hung_items)) == (1, {})
+
+
+def test_an_item_that_hangs_outside_the_main_thread_is_left_to_others_and_commits_nothing(
+    settings, client, store, file, first_do
+):
+    woken = threading.Event()
+    first_do(lambda _: woken.wait(60))
+    with Client(**settings | IMPATIENT) as stuck, ThreadPoolExecutor(1) as thread:
+        first = thread.submit(stuck.ingest, "medline", file)
+        try:
+            eventually(lambda: store.transact(monitoring.hung_items))
+            assert (client.ingest("medline", file).id, first.done()) == (1, False)
+        finally:
+            woken.set()
+        (loaded,) = first.result().result()["files"]
+    assert (loaded["new"], client.status()["articles"], attempts(store)) == (True, 1, 2)
 
 
 def test_a_process_that_cannot_be_freed_ends_and_the_same_command_goes_on(settings, client, store, file):
