@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from benchmarks.entity_file import write_entity_file, write_mrconso
@@ -51,6 +53,18 @@ def test_each_layout_keeps_every_mapped_cui_once_per_article(mapped, tmp_path, s
     pairs = write_entity_file(tmp_path / f"ENTITY.{suffix}", 4000, len(CONCEPTS), sentences=sentences)
     counts = mapped.ingest("semmeddb", tmp_path).result()["files"][-1]["counts"]
     assert (counts["rows"], counts["pairs"]) == (4000, pairs)
+
+
+def test_a_file_that_is_cut_between_two_rows_fails_the_checksum_beside_it(client, tmp_path):
+    client.ingest("umls", write(tmp_path / "MRCONSO.RRF", mrconso("C9000001", FEVER)))
+    rows = [entity(pmid, "C9000001") for pmid in (1, 2)]
+    path = write(tmp_path / "semmeddb/ENTITY.csv", rows[0])
+    write(tmp_path / "semmeddb/ENTITY.csv.md5", hashlib.md5("".join(rows).encode()).hexdigest())
+    with pytest.raises(JobError, match=r"does not match the checksum in ENTITY\.csv\.md5"):
+        client.ingest("semmeddb", path.parent)
+    assert "entities" not in client.status()["files"]
+    write(path, "".join(rows))
+    assert client.ingest("semmeddb", path.parent).result()["files"][0]["counts"]["rows"] == 2
 
 
 def test_an_interrupted_load_goes_on_where_it_stopped(mapped, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import numpy as np
 from pnrelabel.db.corpus import files, semmeddb
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import ledger
+from pnrelabel.ingest.remote.download import verify_local
 from pnrelabel.ingest.semmeddb.tables import EntityBatch, SentenceBatch, read_entities, read_sentences, table_of
 from pnrelabel.ingest.semmeddb.umls import read_mrconso
 from pnrelabel.models.errors import InputError
@@ -74,6 +75,8 @@ def _load_in_batches(
         file = register(task, db, given, context)
     start, counts = file.resume_at, {"rows": 0} | file.counts
     try:
+        if not file.loaded:
+            verify_local(given.path)
         for batch in () if file.loaded else read(start):
             counts["rows"] += batch.rows
             with task.store.begin() as db:
