@@ -24,7 +24,10 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 UNSERVED_SECONDS = 3
-HELD = "run {0} is held back, so users see the labels from before; if it is right, run `pnrelabel runs publish {0}`"
+HELD = (
+    "run {0} is held back, so users see the labels from before, except those of deleted articles; "
+    "if it is right, run `pnrelabel runs publish {0}`"
+)
 UNSERVED = "run %d is waiting: no worker serves the %s queue; start one with `pnrelabel worker --queues %s`"
 
 

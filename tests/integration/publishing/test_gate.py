@@ -146,6 +146,14 @@ def test_a_wrong_baseline_that_is_taken_out_of_the_source_is_undone(short_baseli
     assert (poll().state(), seen()) == ("done", [*range(1, 5), *range(6, 301)])
 
 
+def test_the_deletions_of_a_held_run_count_at_once_and_its_warning_says_so(offer, poll, seen, caplog):
+    offer("baseline/26n0001.xml", *fevers(range(1, 301)))
+    poll()
+    offer("updatefiles/26n0002.xml", *fevers(range(1, 250), "Lost."), deletion(300))
+    assert (poll().state(), seen()) == ("held", list(range(1, 300)))
+    assert "the labels from before, except those of deleted articles" in caplog.text
+
+
 def test_a_mended_update_takes_back_what_the_wrong_one_did(client, offer, poll, seen, tmp_path):
     offer("baseline/26n0001.xml", *fevers(range(1, 301)))
     poll()
