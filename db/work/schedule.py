@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection, column, execute, lock, records, value
 from pnrelabel.db.work import runs
 
@@ -17,15 +16,13 @@ class Loaded(NamedTuple):
     sha256: str
     md5: str | None  # unknown if the first release loaded it
     stamp: str | None  # unknown until the scheduler has seen it at the source
-    published: bool  # the published labels were made from it
 
 
 def loaded_files(db: Connection) -> dict[str, Loaded]:
     """Those of citations, by name."""
-    query = """SELECT DISTINCT ON (name) id, name, split_part(digest, ' ', 1) AS sha256, md5, stamp,
-                      id IN (SELECT unnest(file_ids) FROM runs WHERE runs.id = :run) AS published
+    query = """SELECT DISTINCT ON (name) id, name, split_part(digest, ' ', 1) AS sha256, md5, stamp
                FROM files WHERE kind = 'medline' AND loaded_at IS NOT NULL ORDER BY name, id DESC"""
-    return {file.name: file for file in records(db, Loaded, query, run=published.latest(db))}
+    return {file.name: file for file in records(db, Loaded, query)}
 
 
 def note_offered(db: Connection, file_id: int, name: str, stamp: str) -> None:
