@@ -1,4 +1,4 @@
-"""Find the user name and password for a URL that was stored without them."""
+"""Find the user name, password and query for a URL that was stored without them."""
 
 import logging
 import netrc
@@ -6,24 +6,24 @@ import os
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from pnrelabel.ingest.remote.urls import anonymous, is_url, split
+from pnrelabel.ingest.remote.urls import bare, is_url, split
 from pnrelabel.models.errors import InputError
 
 log = logging.getLogger(__name__)
 
 PORTS = {"http": 80, "https": 443}
 
-# The URLs with a login that this process was given, by their stored form.
+# The URLs with a login or a query that this process was given, by their stored form.
 _given: dict[str, str] = {}
 
 
 def remember(urls: Iterable[str]) -> None:
-    """In memory only. A URL without a login makes the process forget an earlier one."""
+    """In memory only. A URL with neither makes the process forget an earlier one."""
     for url in urls:
-        if "@" in split(url).netloc:
-            _given[anonymous(url)] = url
+        if "@" in split(url).netloc or split(url).query:
+            _given[bare(url)] = url
         else:
-            _given.pop(anonymous(url), None)
+            _given.pop(bare(url), None)
 
 
 def remembered() -> list[str]:
@@ -31,12 +31,21 @@ def remembered() -> list[str]:
 
 
 def restored(url: str, source: str) -> str:
-    """The URL as this process was given it, or else with the login of `source`, if that is on the same server."""
-    if url in _given:
-        return _given[url]
-    if is_url(source) and _server(source) == _server(url):
-        return split(url)._replace(netloc=split(source).netloc).geturl()
-    return url
+    """With the login that this process was given for it, or else that of `source`, if that is on the same server."""
+    netloc = split(_given.get(url, url)).netloc
+    if "@" not in netloc and _is_at(url, source):
+        netloc = split(source).netloc
+    return split(url)._replace(netloc=netloc).geturl()
+
+
+def given_query(url: str) -> str:
+    """The one that this process was given with the URL, if any."""
+    return split(_given.get(url, url)).query
+
+
+def source_query(url: str, source: str) -> str:
+    """That of `source`, if it has one and is on the same server."""
+    return split(source).query if _is_at(url, source) else ""
 
 
 def login_for(url: str) -> tuple[str, str] | None:
@@ -53,6 +62,10 @@ def login_for(url: str) -> tuple[str, str] | None:
         log.warning("the netrc file is not used: check its syntax, and that only its owner can read it")
         return None
     return (entry[0], entry[2] or "") if entry else None
+
+
+def _is_at(url: str, source: str) -> bool:
+    return is_url(source) and _server(source) == _server(url)
 
 
 def _server(url: str) -> tuple[str, str | None, int] | None:

@@ -15,6 +15,8 @@ def shown(location: str) -> str:
     """A path as it is, or a URL without its user name, password and query."""
     if not is_url(location):
         return re.sub(r"^[^/:]+:[^/]*@", "***@", location)  # it may be a URL that lacks its scheme
+    if "@" in location.partition("?")[2]:  # either side of the ? can be secret: a password's start, or a query
+        return f"{location.partition('://')[0]}://***"
     # Up to the last @, since people leave /, ? and # in a password unescaped.
     return re.sub(r"://.*@", "://***@", location, flags=re.DOTALL).partition("?")[0]
 
@@ -32,6 +34,15 @@ def split(url: str) -> SplitResult:
 def anonymous(url: str) -> str:
     parts = split(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
+
+
+def bare(url: str) -> str:
+    """Without a user name, password and query, as it is stored."""
+    return with_query(anonymous(url), "")
+
+
+def with_query(url: str, query: str) -> str:
+    return split(url)._replace(query=query).geturl()
 
 
 def with_suffix(url: str, suffix: str) -> str:

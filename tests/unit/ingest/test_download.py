@@ -256,6 +256,12 @@ def test_an_error_holds_no_user_name_or_password(nlm, fetch, start):
     assert "s3cret" not in text
 
 
+def test_an_error_holds_nothing_of_a_query_with_an_at_sign(nlm, fetch):
+    with pytest.raises(InputError, match="404") as caught:
+        fetch(f"{nlm.url}/absent.xml?email=me@example.org&key=s3cret")
+    assert "s3cret" not in str(caught.value)
+
+
 @pytest.mark.parametrize("layout", ["MD5(a.xml)= {}\n", "MD5 (a.xml) = {}\r\n", "{}  a.xml\n", "{}"])
 def test_a_local_file_is_checked_against_the_checksum_beside_it(tmp_path, layout):
     verify_local(path := write(tmp_path / "a.xml", "abc"))
