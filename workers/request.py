@@ -3,12 +3,14 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
+from pnrelabel.ingest.remote import logins
 from pnrelabel.ingest.remote.listing import Remote
-from pnrelabel.ingest.remote.urls import anonymous, is_url, shown
+from pnrelabel.ingest.remote.urls import bare, is_url, shown, split
 from pnrelabel.models.quality.holding import Limits
 from pnrelabel.models.recipe import Recipe
 from pnrelabel.models.sources import Base
@@ -22,18 +24,28 @@ class Source(BaseModel):
     kind: str  # of the item that loads it
     path: Path  # of a URL, only the file's name
     stamp: str  # size and time: a changed file makes a new run
-    url: str | None = None  # without a user name and password
+    url: str | None = None  # without a user name, password and query
     given_url: str | None = Field(None, exclude=True, repr=False)  # with them; it is never stored or hashed
+    query_from: Literal["source", "command"] | None = None  # PNRELABEL_SOURCE or a one-off URL; None if it has no query
+    query: str = Field("", repr=False)  # a one-off URL's, for workers; it is removed when the run ends
 
     @property
     def shown(self) -> str:
         return shown(self.url or str(self.path))
 
+    def to_store(self, nlm_source: str, for_workers: bool) -> "Source":
+        """It says where its query is to be found, and holds it only if workers have no other way to get it."""
+        if not (self.given_url and (query := split(self.given_url).query)):
+            return self
+        if query == logins.source_query(self.given_url, nlm_source):
+            return self.model_copy(update={"query_from": "source"})
+        return self.model_copy(update={"query_from": "command", "query": query if for_workers else ""})
+
 
 def source_at(kind: str, file: Remote) -> Source:
     if is_url(file.location):
         url = file.location
-        return Source(kind=kind, path=Path(file.name), stamp=file.stamp, url=anonymous(url), given_url=url)
+        return Source(kind=kind, path=Path(file.name), stamp=file.stamp, url=bare(url), given_url=url)
     return Source(kind=kind, path=Path(file.location), stamp=file.stamp)
 
 
