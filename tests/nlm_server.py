@@ -34,6 +34,7 @@ class NlmServer:
         self.headers = {}  # replace those of every file; None leaves one out
         self.columns = False  # True lists each file's time and size, as NLM does
         self.login = None  # "user:password"
+        self.query = None  # that every request must have
         self._faults = defaultdict(list)
         for place in (CURRENT_MESH, "pubmed/baseline", "pubmed/updatefiles"):
             (folder / place).mkdir(parents=True, exist_ok=True)
@@ -129,6 +130,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, nlm, asked, path):
         if nlm.login and self.headers["Authorization"] != f"Basic {base64.b64encode(nlm.login.encode()).decode()}":
             return 401, {}, b""
+        if nlm.query and urlsplit(self.path).query != nlm.query:
+            return 403, {}, b""
         if ".." in path.parts or not path.exists():
             return 404, {}, b""
         if path.is_file():

@@ -4,10 +4,12 @@ from pnrelabel.db.corpus import files, history
 from pnrelabel.db.labels import published
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import items, ledger, runs
+from pnrelabel.ingest.remote import logins
 from pnrelabel.models.errors import UsageError
 from pnrelabel.workers.facts import Facts, Matching, Publication
 from pnrelabel.workers.pipeline import check_order, step_named, steps_of
 from pnrelabel.workers.request import Request, fingerprint
+from pnrelabel.workers.shared.loading import loaded_files
 from pnrelabel.workers.task import Task
 
 ERRORS_SHOWN = 20
@@ -39,7 +41,22 @@ def retry(db: Connection, run: runs.Run) -> None:
     published.hold_still(db)  # or pruning could give up its state of the corpus just now
     if run.state in ("failed", "cancelled") and has_lost_its_corpus(db, run):
         raise UsageError(f"run {run.id} is too old: the citations have changed since, so give its command again")
+    if run.state in ("failed", "cancelled") and (url := _lacking_query(db, run)):
+        raise UsageError(f"run {run.id} needs the query of {url}, which is not kept, so give its command again")
     runs.retry(db, run)
+
+
+def _lacking_query(db: Connection, run: runs.Run) -> str | None:
+    """A URL that is still to be loaded, and whose query only the run's command had."""
+    done = {file["file"] for file in loaded_files(db, run.id)}
+    for source in Request.model_validate(run.request).sources:
+        if (
+            source.url
+            and source.query_from == "command"
+            and not (source.shown in done or logins.given_query(source.url))
+        ):
+            return source.shown
+    return None
 
 
 def has_lost_its_corpus(db: Connection, run: runs.Run) -> bool:

@@ -138,19 +138,19 @@ def end(db: Connection, run_id: int, state: State, why: str | None = None, was: 
     query = """UPDATE runs SET state = :state, error = :why, finished_at = coalesce(finished_at, now())
                WHERE id = :id AND state = :was"""
     has_ended = bool(execute(db, query, id=run_id, state=state, why=why, was=was).rowcount)
-    if has_ended and state in ("done", "held"):
+    if has_ended:
         _forget_queries(db, run_id)
     return has_ended
 
 
 def _forget_queries(db: Connection, run_id: int) -> None:
-    """A URL's query can hold a key or a signature. It is kept only while the run may still have to download."""
+    """A URL's query can hold a secret. The run's key goes too: it is a hash against which that could be guessed."""
     execute(
         db,
         """UPDATE runs SET key = 'run ' || id, request = jsonb_set(request, '{sources}', (
-               SELECT jsonb_agg(source || jsonb_build_object('url', split_part(source->>'url', '?', 1)) ORDER BY place)
+               SELECT jsonb_agg(source - 'query' ORDER BY place)
                FROM jsonb_array_elements(request->'sources') WITH ORDINALITY given (source, place)))
-           WHERE id = :id AND jsonb_path_exists(request, '$.sources[*].url ? (@ like_regex "[?]")')""",
+           WHERE id = :id AND jsonb_path_exists(request, '$.sources[*].query ? (@ != "")')""",
         id=run_id,
     )
 

@@ -65,7 +65,10 @@ class Session:
 
     def start(self, kind: runs.Kind, request: Request, detach: bool) -> Job:
         self.check_detach(detach)
-        logins.remember(source.given_url for source in request.sources if source.given_url)
+        if self.broker is None:
+            logins.remember(source.given_url for source in request.sources if source.given_url)
+        sources = [source.to_store(self.settings.source, self.broker is not None) for source in request.sources]
+        request = request.model_copy(update={"sources": sources})
         return self.follow(self.store.transact(lambda db: planning.enqueue(db, kind, request)), detach)
 
     def check_detach(self, detach: bool) -> None:

@@ -110,7 +110,7 @@ def _request(store: Store, db: Connection, offer: nlm.Offer, wanted: list[Remote
             sources.insert(0, source_at("mesh", offer.mesh))
     return method.model_copy(
         update={
-            "sources": sources,
+            "sources": [source.to_store(store.settings.source, for_workers=False) for source in sources],
             "mesh_year": year,
             "complete_baseline": file_number(Path(offer.baseline[0].name)) if offer.baseline_complete else None,
             "limits": store.settings.limits,

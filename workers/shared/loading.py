@@ -14,7 +14,7 @@ from pnrelabel.db.work.ledger import Work
 from pnrelabel.ingest.citations.series import file_number
 from pnrelabel.ingest.remote import logins
 from pnrelabel.ingest.remote.download import download, published_checksum, verify_local
-from pnrelabel.ingest.remote.urls import shown
+from pnrelabel.ingest.remote.urls import shown, with_query
 from pnrelabel.models.errors import InputError
 from pnrelabel.workers.request import Source
 from pnrelabel.workers.step import Stage
@@ -26,7 +26,7 @@ class ToLoad:
     path: Path
     file_id: int  # used unless the store already knows the content
     series: int = 0  # for citations, the file's place in their order
-    url: str | None = None  # without a user name and password
+    url: str | None = None  # without a user name, password and query
     stamp: str = ""  # changes with the file
 
 
@@ -119,7 +119,7 @@ def load_once(
 
 def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     """The item fetches its own file, so that no shared disk is needed and few files are on disk at once."""
-    reachable = logins.restored(url, task.store.settings.source)
+    reachable = with_query(logins.restored(url, task.store.settings.source), _query(task, url))
     stamp = "" if file_number(given.path) else given.stamp  # a numbered file has a checksum to go by
     with task.store.begin() as db:
         known = files.downloaded(db, shown(url), stamp)
@@ -141,6 +141,21 @@ def _load_from_url(task: Task, url: str, given: ToLoad, load: Load) -> None:
     if file_number(path) or (given.stamp and task.item.kind == "mesh"):
         with task.store.begin() as db:
             files.note_download(db, shown(url), stamp, task.result["id"])
+
+
+def _query(task: Task, url: str) -> str:
+    """The file is not asked for without the query that it had, since the server might send another."""
+    source = next(source for source in task.request.sources if source.url == url)
+    if source.query_from is None:
+        return ""
+    if source.query_from == "source":
+        query = logins.source_query(url, task.store.settings.source)
+        advice = "a worker or a retry needs it in its own PNRELABEL_SOURCE"
+    else:
+        query, advice = source.query or logins.given_query(url), "give the command again"
+    if not query:
+        raise InputError(source.shown, f"the URL's query is not stored with the run, so {advice}")
+    return query
 
 
 def _must_fetch_again(task: Task, url: str, known: files.File) -> bool:

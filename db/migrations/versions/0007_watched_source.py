@@ -1,4 +1,4 @@
-"""What the scheduler needs to notice gaps, changed files and hung items. Passwords in stored URLs are removed."""
+"""What the scheduler needs to notice gaps, changed files and hung items. Secrets in stored URLs are removed."""
 
 import re
 from typing import Any
@@ -38,17 +38,17 @@ def upgrade() -> None:
 
 
 def _remove_passwords(db: Connection) -> None:
-    query = text("SELECT id, state IN ('done', 'held') FROM runs WHERE request->>'sources' ~ '[@?]'")
-    for run_id, has_ended in db.execute(query).all():
+    query = text("SELECT id, state = 'running', version IS NOT NULL FROM runs WHERE request->>'sources' ~ '[@?]'")
+    for run_id, is_running, is_scheduled in db.execute(query).all():
         sources = db.execute(text("SELECT request->'sources' FROM runs WHERE id = :id"), {"id": run_id}).scalar_one()
-        if (cleaned := [_without_login(source, drop_query=has_ended) for source in sources]) != sources:
+        if (cleaned := [_source(source, is_running, is_scheduled) for source in sources]) != sources:
             # The key is a hash of the request, against which a password could be guessed.
             update = """UPDATE runs SET request = jsonb_set(request, '{sources}', :sources), key = 'run ' || id
                         WHERE id = :id"""
             db.execute(text(update), {"id": run_id, "sources": Jsonb(cleaned)})
-    query = text("SELECT id, payload FROM items WHERE queue = 'ingest' AND strpos(payload->>'url', '@') > 0")
+    query = text("SELECT id, payload FROM items WHERE queue = 'ingest' AND payload->>'url' ~ '[@?]'")
     for item_id, payload in db.execute(query).all():
-        values = {"id": item_id, "payload": Jsonb(_without_login(payload))}
+        values = {"id": item_id, "payload": Jsonb(_bare(payload))}
         db.execute(text("UPDATE items SET payload = :payload WHERE id = :id"), values)
     db.exec_driver_sql(
         """WITH signed AS (DELETE FROM downloads WHERE strpos(url, '?') > 0 RETURNING *)
@@ -58,8 +58,18 @@ def _remove_passwords(db: Connection) -> None:
     db.exec_driver_sql("ANALYZE runs, items, polls, downloads")  # the planner's statistics hold sample values
 
 
-def _without_login(file: dict[str, Any], drop_query: bool = False) -> dict[str, Any]:
+def _source(source: dict[str, Any], is_running: bool, is_scheduled: bool) -> dict[str, Any]:
+    """A one-off URL's query stays while its run is running. A scheduled run's is in PNRELABEL_SOURCE."""
+    cleaned = _bare(source)
+    if query := (source.get("url") or "").partition("?")[2]:
+        cleaned["query_from"] = "source" if is_scheduled else "command"
+        if is_running and not is_scheduled:
+            cleaned["query"] = query
+    return cleaned
+
+
+def _bare(file: dict[str, Any]) -> dict[str, Any]:
     if not file.get("url"):
         return file
     url = re.sub(r"^(\w+://)[^/?#]*@", r"\1", file["url"])
-    return file | {"url": url.partition("?")[0] if drop_query else url}
+    return file | {"url": url.partition("?")[0]}
