@@ -200,6 +200,12 @@ def most_changed(difference: Result) -> Table:
     return Table("The concepts that changed most", ["concept", *LABEL_CHANGES.values()], rows)
 
 
+def backfilled(rows: Sequence[Result], most: int | None = None) -> Table:
+    cells = [[f"{r['concept']} ({r['descriptor_ui']})", r["host"], str(r["before"]), f"{r['labels']:,}"] for r in rows]
+    note = f"These are the first {most} of {len(rows):,}; --json has all." if most and len(rows) > most else ""
+    return Table("Back-filled descriptors", ["descriptor", "host", "before", "labels"], cells[:most], 2, note)
+
+
 def method_changes(difference: Result) -> Table:
     rows = [[row["name"], setting(row["old"]), setting(row["new"])] for row in difference["method"]]
     return Table("What else changed", ["what", f"run {difference['old']}", f"run {difference['new']}"], rows, 3)

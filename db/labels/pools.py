@@ -12,6 +12,7 @@ from pnrelabel.models.candidates import Target
 
 Purpose = Literal["publish", "test"]
 TARGET = TypeAdapter(Target)
+BACKFILLED_BEFORE = "CASE WHEN gold IS NOT NULL THEN (target#>>'{scope,indexed_before}')::int END"
 OF_RUN = "run_pools r JOIN pools p ON p.id = r.pool_id AND r.run_id = :run"
 
 
@@ -86,11 +87,19 @@ class Count(NamedTuple):
     from_text: int
     host_articles: int
     tailoring: str
-    is_backfill: bool
 
     @property
     def labels(self) -> int:
         return self.weak + self.relabels + self.from_text
+
+
+class Backfilled(NamedTuple):
+    concept_ui: str
+    concept: str
+    descriptor_ui: str  # its own
+    host: str  # the first
+    before: int  # a year
+    labels: int
 
 
 class Totals(NamedTuple):
@@ -235,10 +244,18 @@ def counts(db: Connection, run_id: int) -> list[Count]:
         db,
         Count,
         f"""SELECT p.concept_ui, concept, descriptor_ui, descriptor, candidates, weak, relabels, from_text,
-                   host_articles, tailoring, gold IS NOT NULL AS is_backfill FROM {OF_RUN}
+                   host_articles, tailoring FROM {OF_RUN}
             WHERE purpose = 'publish' ORDER BY relabels DESC, weak DESC, concept_ui""",
         run=run_id,
     )
+
+
+def backfilled(db: Connection, run_id: int) -> list[Backfilled]:
+    """Those with the most labels first."""
+    query = f"""SELECT p.concept_ui, concept, gold AS descriptor_ui, descriptor AS host, {BACKFILLED_BEFORE} AS before,
+                       weak + relabels + from_text AS labels
+                FROM {OF_RUN} WHERE purpose = 'publish' AND gold IS NOT NULL ORDER BY labels DESC, concept_ui"""
+    return records(db, Backfilled, query, run=run_id)
 
 
 def totals(db: Connection, run_id: int) -> Totals:

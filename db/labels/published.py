@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pnrelabel.db.corpus.own_concepts import REMOVED
+from pnrelabel.db.labels.pools import BACKFILLED_BEFORE
 from pnrelabel.db.sql import Connection, array, column, execute, lock, mapping, records, value
 from pnrelabel.db.work.runs import MESH_YEAR
 
@@ -111,9 +112,8 @@ def speaking_after(db: Connection, run_id: int) -> list[int]:
 
 
 def pools(db: Connection) -> list[PublishedPool]:
-    columns = """p.id, run_id, p.concept_ui, concept, descriptor_ui, mesh_year, host_articles, tailoring, hosts,
-                 weak + relabels + from_text AS labels,
-                 CASE WHEN gold IS NOT NULL THEN (target#>>'{scope,indexed_before}')::int END AS backfilled_before"""
+    columns = f"""p.id, run_id, p.concept_ui, concept, descriptor_ui, mesh_year, host_articles, tailoring, hosts,
+                 weak + relabels + from_text AS labels, {BACKFILLED_BEFORE} AS backfilled_before"""
     return records(db, PublishedPool, f"SELECT {columns} FROM {POOLS}")
 
 

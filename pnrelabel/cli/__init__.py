@@ -12,6 +12,7 @@ import typer
 
 from pnrelabel.cli import (
     concepts,
+    evaluate,
     export,
     ingest,
     labels,

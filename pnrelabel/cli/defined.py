@@ -5,10 +5,6 @@ from collections.abc import Iterator, Sequence
 from pnrelabel.tables import Result
 
 LINES_SHOWN = 5
-WHEN = {
-    "preferred": "It is the descriptor itself, so this applies when the descriptor is back-filled.",
-    "related": "It is not narrower than its descriptor, so this applies only when `relabel --concepts` names it.",
-}
 
 
 def lines(concepts: Sequence[Result]) -> Iterator[str]:
@@ -16,8 +12,8 @@ def lines(concepts: Sequence[Result]) -> Iterator[str]:
         yield f"  {_where(one['lines'])}: {_what(one)}: {_contents(one)} ({_change(one)})"
         if one["descriptor"] is None:
             yield "    The newest MeSH has no place for it, so it gets no labels there."
-        elif one["kind"] in WHEN:
-            yield f"    {WHEN[one['kind']]}"
+        elif one["kind"] == "preferred":
+            yield "    It is the descriptor itself, so this applies when the descriptor is back-filled."
     if any(one["examples_not_loaded"] for one in concepts):
         yield "Examples that are not in the store yet are kept, and count when they arrive."
     if any(one["change"] != "unchanged" for one in concepts):

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options, results
 from pnrelabel.cli.answer import answer
+from pnrelabel.models.errors import UsageError
 from pnrelabel.models.sources import Base
 from pnrelabel.tables import Result, Table
 

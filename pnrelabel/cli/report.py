@@ -60,7 +60,9 @@ def diff(
 def _runs(difference: Result) -> Blocks:
     yield tables.compared(difference)
     yield f"Labels: {', '.join(f'{difference[kind]:,} {name}' for kind, name in tables.LABEL_CHANGES.items())}."
-    yield from (tables.most_changed(difference), tables.method_changes(difference))
+    yield tables.most_changed(difference)
+    yield tables.backfilled(difference["backfilled"], tables.MOST_CHANGED)
+    yield tables.method_changes(difference)
     if difference["mesh"]:
         yield ""
         yield from _mesh(difference["mesh"])

@@ -9,7 +9,7 @@ from typing import Any
 from pnrelabel import export
 from pnrelabel.db.corpus import vocabularies
 from pnrelabel.db.corpus.vocabularies import Edition
-from pnrelabel.db.labels import differences, evaluations, published
+from pnrelabel.db.labels import differences, evaluations, pools, published
 from pnrelabel.db.sql import Connection, Json
 from pnrelabel.db.work import runs
 from pnrelabel.db.work.runs import Run
@@ -40,6 +40,7 @@ def of_runs(db: Connection, numbers: Sequence[int], out: Path | None = None) -> 
         old = runs.get(db, old_runs[0])
     compared, left_out = differences.line_up(db, old_runs, new.id, old_is_whole=whole)
     concepts = [row._asdict() for row in differences.by_concept(db)]
+    differing = {row["concept_ui"] for row in concepts}
     if out:
         _write(out, differences.PAIR, map(_with_numbers, differences.pairs(db)))
     before, after = _method(db, old), _method(db, new)
@@ -52,6 +53,7 @@ def of_runs(db: Connection, numbers: Sequence[int], out: Path | None = None) -> 
         "concepts_left_out": left_out,
         **{kind: sum(row[kind] for row in concepts) for kind in LABEL_CHANGES},
         "concepts": concepts,
+        "backfilled": [row._asdict() for row in pools.backfilled(db, new.id) if row.concept_ui in differing],
         "method": [
             {"name": name, "old": before.get(name), "new": after.get(name)}
             for name in after | before

@@ -50,6 +50,7 @@ def write_report(db: Connection, path: Path, run_id: int | None, notice: str = "
         evaluation=evaluation,
         measures=diff.measures(run, evaluation),
         plots=plots.of(evaluation) if evaluation else [],
+        backfilled=[row._asdict() for row in pools.backfilled(db, run_id) if row.labels],
         difference=difference,
         no_difference=no_difference,
         data={
@@ -73,7 +74,7 @@ def _model_notes(db: Connection, run: runs.Run) -> dict[str, str]:
 
 def _rows(labels: list[pools.Count], difference: Result | None) -> list[list[Any]]:
     """In the order of the template's columns."""
-    shown = ("concept", "concept_ui", "descriptor", "descriptor_ui", "candidates", "weak", "relabels")
+    shown = ("concept", "concept_ui", "descriptor", "descriptor_ui", "candidates", "weak", "relabels", "from_text")
     rows = [[getattr(label, key) for key in shown] for label in labels]
     if difference:
         changes = {row["concept_ui"]: (row["added"], row["removed"]) for row in difference["concepts"]}

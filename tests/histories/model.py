@@ -51,9 +51,13 @@ class Corpus:
 
 def labelled(concept, articles, rule):
     hits = {pmid for pmid, record in articles.items() if record.words & set(concept.terms)}
+    if concept.promoted:  # it is back-filled, and no article here has a date
+        return hits
     own, below = ({p for p, record in articles.items() if ui in record.headings} for ui in (concept.host, CHILD))
     is_dense = len(hits & below) >= 3 and len(hits & below) * len(own) >= 0.5 * len(hits & own) * len(below)
-    return hits & (own | below if concept.host == HOSTS["zed"] and (rule == "family" or is_dense) else own)
+    candidates = own | {pmid for pmid, record in articles.items() if not record.headings}
+    takes_child = concept.host == HOSTS["zed"] and (rule == "family" or is_dense)
+    return hits & (candidates | below if takes_child else candidates)
 
 
 @dataclass
@@ -68,6 +72,8 @@ class Run:
     years: dict[str, int]  # of the MeSH that each concept was labelled under
     retired: set[int]
     began: int  # the number of the move
+    older: dict[str, set[int]]  # the labels of each promoted concept, should it be back-filled
+    backfilled: set[str] = field(default_factory=set)
 
 
 @dataclass

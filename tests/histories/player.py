@@ -14,6 +14,7 @@ from pnrelabel.running import schedule
 from tests.builders import medline_file
 from tests.histories.model import HOSTS, Corpus, Run, Shown, labelled
 from tests.histories.source import PMIDS, Source, xml
+from tests.labelled import sql
 from tests.pausing import advance, paused_relabel
 
 LIMIT = 4  # labels, from which a change is a jump
@@ -182,19 +183,33 @@ class Player:
         labels = {ui: labelled(c, articles, rule) for ui, c in concepts.items() if not c.promoted}
         retired = self.corpus.known - articles.keys() - self.corpus.deleted()
         age, years = (facts["matching"]["through"], job.id), dict.fromkeys(labels, year)
-        self.paused[job.id] = Run(job.id, age, scheduled, not hosts, rule, year, labels, years, retired, len(self.log))
-        return self.paused[job.id]
+        older = {ui: labelled(c, articles, rule) for ui, c in concepts.items() if c.promoted}
+        run = Run(job.id, age, scheduled, not hosts, rule, year, labels, years, retired, len(self.log), older)
+        self.paused[job.id] = run
+        return run
 
     def finish(self, run_id):
         run, job = self.paused.pop(run_id), self.client.job(run_id)
         self.ended[run_id], speakers = run, self.shown.speakers()
         result = (self.client.poll(weak_only=True) if run.scheduled and job.state() == "running" else job).wait()
-        for ui, concept in self.source.editions[run.year].items():
-            if run.whole and concept.promoted and ui in speakers and speakers[ui].years[ui] <= run.year:
-                run.labels[ui], run.years[ui] = speakers[ui].labels[ui], speakers[ui].years[ui]
-                self.seen["promoted"] += 1
+        self.add_promoted(run, speakers)
         assert self.exported(run_id) == self.shown.of(dict.fromkeys(run.labels, run), self.corpus.deleted())
         self.judge(run, result, {ui: old for ui, old in speakers.items() if run.whole or ui in run.labels})
+
+    def add_promoted(self, run, speakers):
+        """The store says which of them the run has back-filled. Any other keeps the labels that it had."""
+        query = """SELECT p.concept_ui FROM run_pools JOIN pools p ON p.id = pool_id
+                   WHERE (run_id, through, mesh_year) = (:run, :through, :year) AND gold IS NOT NULL"""
+        done = {ui for (ui,) in sql(self.client, query, run=run.id, through=run.age[0], year=run.year)}
+        for ui in run.older if run.whole else ():
+            if ui in done:
+                run.labels[ui], run.years[ui] = run.older[ui], run.year
+                run.backfilled.add(ui)
+                self.seen["back-filled"] += 1
+            elif (old := speakers.get(ui)) and (ui in old.backfilled or old.years[ui] <= run.year):
+                run.labels[ui], run.years[ui] = old.labels[ui], old.years[ui]
+                run.backfilled |= old.backfilled & {ui}
+                self.seen["promoted"] += 1
 
     def judge(self, run, result, old):
         """The gate must hold a run for some causes, may for others, and must not without any."""
@@ -205,7 +220,8 @@ class Player:
         lost_much = [ui for ui, (was, now) in counts.items() if was > 3 * now and was - now >= LIMIT]
         vanished = [ui for ui, (was, _) in counts.items() if was and ui not in run.labels]
         undoing = [n for n in self.holds if n in self.rolled_back and self.ended[n].rule == run.rule]
-        must = overtaken or any(old[ui].rule == run.rule for ui in lost_much) or (run.scheduled and undoing)
+        as_before = [ui for ui in lost_much if (ui in old[ui].backfilled) == (ui in run.backfilled)]
+        must = overtaken or any(old[ui].rule == run.rule for ui in as_before) or (run.scheduled and undoing)
         visible = self.shown.of(old, self.corpus.deleted())
         may = (
             vanished

@@ -149,7 +149,7 @@ def test_a_dry_run_counts_the_pairs_and_changes_nothing(zed, load):
     assert zed.estimate(weak_only=True)["stages"] == []
     load(citation(1, "New.", ZED.ui))
     stages = zed.estimate(weak_only=True)["stages"]
-    assert [(stage["kind"], stage["amount"]) for stage in stages] == [("match", 1), ("label", 1)]
+    assert [(stage["kind"], stage["amount"]) for stage in stages] == [("match", 1), ("leads", 1), ("label", 1)]
 
 
 def test_a_dry_run_tries_a_model_that_the_store_has_never_timed(trained, client, tmp_path):

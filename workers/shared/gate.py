@@ -6,6 +6,7 @@ from pnrelabel.db.corpus import vocabularies
 from pnrelabel.db.labels import evaluations, pools, published
 from pnrelabel.db.sql import Connection
 from pnrelabel.db.work import holds, runs
+from pnrelabel.models.mesh.changes import has_own_descriptor
 from pnrelabel.models.quality import holding
 from pnrelabel.models.quality.holding import Compared, Count
 from pnrelabel.workers.facts import Facts, Matching, Mesh, Publication, Relabeler
@@ -59,10 +60,15 @@ class Gate:
             count = Count(new.labels, new.host_articles) if new else Count(0, 0)
             asked = bool(new) and not watched and old.run_id not in alike
             if new and new.tailoring != old.tailoring and old.concept_ui not in doubted:
-                asked, watched = True, False  # its terms or decisions have changed, also where the scheduler finds that
+                # Someone has changed its terms or decisions, unless the scheduler is back-filling a promoted concept.
+                asked, watched = not (self._is_scheduled and self._is_promoted(old)), False
             return Compared(old.concept_ui, old.concept, Count(old.labels, old.host_articles), count, asked, watched)
 
         return list(map(compared, replaced))
+
+    def _is_promoted(self, old: published.PublishedPool) -> bool:
+        vocabulary = self._task.vocabulary
+        return not old.backfilled_before and has_own_descriptor(vocabulary, old.concept_ui, old.descriptor_ui)
 
     def _doubts(self, concepts: list[Compared]) -> list[str]:
         through = self._task.facts[Matching].through

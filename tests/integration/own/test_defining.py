@@ -38,7 +38,6 @@ def test_the_output_says_what_each_row_became(settings, tmp_path):
         "  line 3: addition to MeSH's Zed Fever (M9000101), under Zed Disease (D900001): 1 term (new)",
     ]
     assert "applies when the descriptor is back-filled" in shown[4]
-    assert "applies only when `relabel --concepts` names it" in shown[6]
 
 
 def test_a_sheet_replaces_the_concepts_that_it_names_and_applies_each_time(client, define):

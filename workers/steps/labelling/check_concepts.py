@@ -1,5 +1,7 @@
 """Look up the concepts that were asked for, so that a misspelt name fails the run now and not after the training."""
 
+from functools import cached_property
+
 from pnrelabel.db.corpus import own_concepts
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.errors import NotFoundError
@@ -35,6 +37,12 @@ class Named:
             older += new
         return set(older).union(*found)
 
+    @cached_property
+    def defined(self) -> dict[str, str]:
+        """Concept -> its host, for those that a user has defined or added to, apart from descriptors' own."""
+        hosts = {ui: one.host(self._task.vocabulary) for ui, one in self.own.current.items()}
+        return {ui: host.ui for ui, host in hosts.items() if host and host.preferred.ui != ui}
+
     def _listed(self, typed: str) -> list[str]:
         """A descriptor stands for its concepts. Its own concept is back-filled, if it has no other or is asked for."""
         vocabulary, own = self._task.vocabulary, self.own.named(typed)
@@ -60,8 +68,7 @@ class Named:
         )
 
     def _held_by(self, descriptor: Descriptor) -> list[str]:
-        own = (one for one in self.own.current.values() if one.host_concept_ui)
-        under = [one.ui for one in own if one.host(self._task.vocabulary) is descriptor]
+        under = [ui for ui, host in self.defined.items() if host == descriptor.ui]
         return under + [concept.ui for concept in descriptor.concepts if concept.subordinate]
 
 

@@ -31,8 +31,8 @@ def plan(task: Task, db: Connection) -> None:
 def _all(task: Task, db: Connection, named: Named) -> set[str]:
     """A descriptor stays back-filled once it is published. The scheduler adds those that are new."""
     vocabulary, year = task.vocabulary, task.facts[Mesh].year
-    uis = {ui for ui, concept in vocabulary.concepts.items() if concept.subordinate} | named.backfill.published.keys()
-    uis |= {one.ui for one in named.own.current.values() if one.host_concept_ui and one.host(vocabulary)}
+    uis = {ui for ui, concept in vocabulary.concepts.items() if concept.subordinate} | named.defined.keys()
+    uis |= {ui for ui, pool in named.backfill.published.items() if pool.backfilled_before}
     if task.run.version:
         uis |= named.backfill.new_between(min((published.mesh_year(db) or year) + 1, year), year)
     return uis

@@ -33,7 +33,8 @@ def plan(task: Task, db: Connection) -> None:
 def _left_as_they_are(task: Task, db: Connection) -> list[int]:
     """Published pools that a run on all concepts must not hide, should it lack their concepts.
 
-    Someone may have back-filled or defined one while it ran, and an own concept's descriptor may have left MeSH.
+    A concept may have been promoted and not back-filled, an own concept's descriptor may have left MeSH, or someone
+    may have back-filled or defined one while the run went on.
     """
     if not task.request.is_whole:
         return []
