@@ -14,6 +14,7 @@ from pnrelabel.db.work.ledger import QUEUES
 from pnrelabel.ingest.kinds import Kind
 from pnrelabel.job import Job
 from pnrelabel.labels import choosing, diff, own, reasons, review
+from pnrelabel.models.errors import UsageError
 from pnrelabel.models.sources import Base
 from pnrelabel.running import inputs, managing, requests, schedule, services, views
 from pnrelabel.running.inputs import Articles, Names, Paths, Where
@@ -344,22 +345,38 @@ class Client:
             return reasons.concept(db, choosing.find_concept(self._store, db, concept), limit, inputs.pmids(articles))
 
     def review(self, concept: str) -> Json:
-        """A concept's decisions, and its precision with a 95% interval, by source and over all."""
+        """A concept's decisions; its precision with a 95% interval, by source and over all; and its `completeness`."""
         with self._store.begin() as db:
-            return reasons.reviewed(db, [choosing.find_concept(self._store, db, concept).concept_ui])[0]
+            return review.standing(self._store, db, choosing.find_concept(self._store, db, concept).concept_ui)
 
     def review_sheet(
-        self, concept: str, out: Where, *, size: int = 50, sources: Sequence[str] = (), seed: int = 0
+        self,
+        concept: str,
+        out: Where,
+        *,
+        size: int = 50,
+        sources: Sequence[str] = (),
+        seed: int = 0,
+        unsure: bool = False,
     ) -> int:
-        """Write a random sample of a concept's unreviewed labels as CSV or TSV. Returns the number of rows."""
+        """Write a random sample of a concept's unreviewed labels as CSV or TSV. Returns the number of rows.
+
+        With `unsure`, it has the articles on which a decision helps most, whether they have the label or not.
+        """
+        if unsure and (sources or seed):
+            raise UsageError("--source and --seed choose a random sample, which --unsure does not draw")
         with self._store.begin() as db:
             concept_ui = choosing.find_concept(self._store, db, concept).concept_ui
+            if unsure:
+                return review.write_unsure_sheet(self._store, db, Path(out), concept_ui, size)
             return review.write_sheet(db, Path(out), concept_ui, choosing.checked_sources(sources), size, seed)
 
     def review_load(self, sheet: Where) -> Json:
         """Store all of a sheet's decisions, or none. Returns their counts, and `review` of each concept."""
         with self._store.begin() as db:
-            return review.load_sheet(self._store, db, Path(sheet))
+            loaded = review.load_sheet(self._store, db, Path(sheet))
+        with self._store.begin() as db:
+            return review.with_completeness(self._store, db, loaded)
 
     def review_withdraw(self, concept: str, pmids: Sequence[int]) -> Json:
         """Forget decisions, so that the method decides those articles again. Returns `review` of the concept."""

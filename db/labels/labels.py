@@ -101,6 +101,10 @@ def _export(db: Connection, columns: Sequence[str], rows: str, order: str, wante
     yield from stream(db, f"SELECT {', '.join(columns)} FROM ({rows}) l {join} ORDER BY {order}", **asdict(wanted))
 
 
+def pmids(db: Connection, concept_ui: str) -> list[int]:
+    return column(db, "SELECT pmid FROM labels WHERE concept_ui = :concept", concept=concept_ui)
+
+
 def of_article(db: Connection, pmid: int) -> list[Given]:
     return records(db, Given, f"SELECT {REASON} FROM labels WHERE pmid = :pmid ORDER BY 1", pmid=pmid)
 

@@ -1,7 +1,7 @@
 """Pools: a label with its candidates and its profile, shared by the runs that add articles to it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
@@ -20,6 +20,7 @@ OF_RUN = "run_pools r JOIN pools p ON p.id = r.pool_id AND r.run_id = :run"
 class Pool:
     id: int
     concept_ui: str
+    mesh_year: int
     purpose: Purpose
     since: int  # 0 in the run that opens it
     hosts: list[str]
@@ -31,6 +32,9 @@ class Pool:
     @cached_property
     def target(self) -> Target:
         return TARGET.validate_json(self.stored_target)
+
+    def with_target(self, target: Target) -> "Pool":
+        return replace(self, stored_target=TARGET.dump_json(target).decode())
 
 
 class Earlier(NamedTuple):
@@ -179,7 +183,7 @@ def get(db: Connection, run_id: int, ids: Collection[int]) -> list[Pool]:
 
 
 def _pools(db: Connection, run_id: int, where: str, **parameters: object) -> list[Pool]:
-    query = "SELECT id, p.concept_ui, purpose, since, hosts, gold, headings, tailoring, target::text"
+    query = "SELECT id, p.concept_ui, mesh_year, purpose, since, hosts, gold, headings, tailoring, target::text"
     query += f" FROM {OF_RUN} WHERE {where} ORDER BY id"
     return [Pool(*row) for row in binary_rows(db, query, run=run_id, **parameters)]
 

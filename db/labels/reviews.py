@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from pnrelabel.db.labels.labels import REASON, Filter, Titled
+from pnrelabel.db.labels.published import POOLS
 from pnrelabel.db.sql import Connection, array, column, copy_aside, execute, lock, records
 from pnrelabel.models.quality.precision import LEAST_PERCENT_DECIDED, Tally
 
@@ -39,6 +40,15 @@ def sample(db: Connection, concept_ui: str, sources: list[str] | None, size: int
     if rows:
         _note_sample(db, concept_ui, sources, seed, rows[-1].place if len(rows) == size else END)
     return [Titled(*row[:-1]) for row in rows]
+
+
+def asked(db: Connection, concept_ui: str, pmids: Collection[int]) -> list[Titled]:
+    """Articles as if they had a published concept's label. All look alike, so that a sheet does not show which have."""
+    query = f"""SELECT r.concept_ui, concept, pmid, '' AS source, NULL AS score, '' AS reason, run_id, mesh_year, model,
+                       title
+                FROM {POOLS}, articles WHERE r.concept_ui = :concept AND pmid = ANY(CAST(:pmids AS int[]))
+                ORDER BY pmid"""
+    return records(db, Titled, query, concept=concept_ui, pmids=array(pmids))
 
 
 def _note_sample(db: Connection, concept_ui: str, sources: list[str] | None, seed: int, last_place: str) -> None:

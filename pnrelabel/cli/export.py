@@ -9,6 +9,7 @@ from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
 from pnrelabel.cli.results import Blocks
 from pnrelabel.models.errors import UsageError
+from pnrelabel.models.sources import SOURCES
 from pnrelabel.output import STDOUT
 from pnrelabel.tables import Result
 
@@ -40,7 +41,7 @@ def export(
     ] = None,
     source: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Only labels from co, alo3, dbm, imported, relabel or review. Can be repeated."),
+        Option(metavar="NAME", help=f"Only labels from {', '.join(SOURCES)}. Can be repeated."),
     ] = None,
     min_score: Annotated[float | None, Option(metavar="P", help="Only labels with at least this score.")] = None,
     articles: options.Articles = None,

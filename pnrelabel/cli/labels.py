@@ -47,7 +47,7 @@ def concept(
 
 def _reason(row: Result) -> str:
     scored = row["score"] is not None and (row["score"] < 1 or row["source"] in ("relabel", "dbm", "imported"))
-    model = f"model {row['model']}, " if row["source"] == "relabel" else ""
+    model = f"model {row['model']}, " if row["source"] in ("relabel", "text") and row["model"] else ""
     score = f" {row['score']:.2f}" if scored else ""
     sentence = "(the title)" if row["sentence"] == row.get("title") else f'"{row["sentence"]}"'
     return (

@@ -21,7 +21,10 @@ commands = Typer()
 def review(
     concept: Annotated[str | None, Argument(metavar="[NAME_OR_UI]")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a sample to this .csv or .tsv sheet.")] = None,
-    size: Annotated[int | None, Option(metavar="N", min=1, help="Labels in the sample. [50]")] = None,
+    unsure: Annotated[
+        bool, Option("--unsure", help="In place of a random sample, the articles on which a decision helps most.")
+    ] = False,
+    size: Annotated[int | None, Option(metavar="N", min=1, help="Articles on the sheet. [50]")] = None,
     source: Annotated[
         list[str] | None, Option(metavar="NAME", help="Sample only this source, such as relabel. Can be repeated.")
     ] = None,
@@ -32,15 +35,18 @@ def review(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a sheet of labels to accept or reject, load its decisions, or show a concept's precision."""
-    given: dict[str, Any] = {"size": size, "sources": source, "seed": seed}
+    """Write a sheet to accept or reject, load its decisions, or show a concept's precision and recall.
+
+    Decisions count at once. At the next `relabel`, the model also learns from them.
+    """
+    given: dict[str, Any] = {"size": size, "sources": source, "seed": seed, "unsure": unsure or None}
     sampling = {name: value for name, value in given.items() if value is not None}
 
     def act(client: "Client") -> dict[str, Any]:
         if sum(map(bool, (out, load, withdraw))) > 1:
             raise UsageError("give only one of --out, --load and --withdraw")
         if sampling and not out:
-            raise UsageError("--size, --source and --seed choose a sample, and so need --out")
+            raise UsageError("--unsure, --size, --source and --seed choose a sample, and so need --out")
         if load and not concept:
             return client.review_load(load)
         if load or not concept:
@@ -62,6 +68,8 @@ def _loaded(result: Result) -> Blocks:
     for concept in result["concepts"]:
         yield ""
         yield from precision(concept)
+    if any(concept["completeness"] for concept in result["concepts"]):
+        yield "\nThe next `pnrelabel relabel` learns from these decisions."
 
 
 def precision(result: Result) -> Blocks:
@@ -75,8 +83,14 @@ def precision(result: Result) -> Blocks:
         for name, row in sources.items()
     ]
     header = ["source", "labels", "reviewed", "accepted", "precision", "95% interval"]
-    note = "`all` weighs the sources by their labels, and needs decisions on each." if "all" in sources else ""
+    note = "Only random samples count here."
+    note += " `all` weighs the sources by their labels, and needs a sample of each." * ("all" in sources)
     yield Table("Precision of the method, before review", header, rows, note=note)
+    if expected := result.get("completeness"):
+        yield (
+            f"\nEstimated recall: {expected['recall']:.0%}. About {expected['missing']:,.0f} of its candidates still "
+            f"lack the label, and about {expected['wrong']:,.0f} of its labels are wrong."
+        )
 
 
 def _estimate(row: Result) -> tuple[str, str]:

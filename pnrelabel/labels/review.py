@@ -4,7 +4,9 @@ import codecs
 from collections.abc import Sequence
 from pathlib import Path
 
+from pnrelabel.db.corpus import articles
 from pnrelabel.db.labels import reviews
+from pnrelabel.db.labels.labels import Titled
 from pnrelabel.db.sql import Connection, Json
 from pnrelabel.export import by_label
 from pnrelabel.export.by_article import pubmed_link
@@ -13,26 +15,41 @@ from pnrelabel.labels.choosing import find_concepts
 from pnrelabel.labels.reasons import explained, reviewed
 from pnrelabel.models.errors import InputError, NotFoundError, UsageError
 from pnrelabel.output import replacing_bytes
+from pnrelabel.workers import outlook
 from pnrelabel.workers.request import Entry
 from pnrelabel.workers.store import Store
 
 # The source and the score are left out, since they would sway the reviewer.
-COLUMNS = ("decision", "concept", "title", "sentence", "link", "pmid", "concept_ui")
+COLUMNS = ("decision", "concept", "title", "sentence", "link", "pmid", "concept_ui", "abstract")
+MOST_ESTIMATED = 10  # concepts of one sheet, since each takes a second or so
 MOST_ROWS = 2**31  # more than there are PMIDs, and few enough for SQL
 
 
 def write_sheet(db: Connection, path: Path, concept_ui: str, sources: list[str] | None, size: int, seed: int) -> int:
-    """Returns the number of rows."""
-    if size < 1:
-        raise UsageError(f"a sheet needs a size of 1 or more, not {size}")
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        raise UsageError(f"{path}: end the name of a review sheet in .csv or .tsv")
-    _check_replaceable(path)
+    """A random sample. Returns the number of rows."""
+    _check_sheet(path, size)
     rows = reviews.sample(db, concept_ui, sources, min(size, MOST_ROWS), seed)
     if not rows:
         origin = f" from {' or '.join(sources)}" if sources else ""
         raise NotFoundError(f"{concept_ui} has no published label{origin} that is still to be reviewed")
-    filled = (row | {"decision": "", "link": pubmed_link(row["pmid"])} for row in explained(db, rows))
+    return _write(db, path, rows)
+
+
+def write_unsure_sheet(store: Store, db: Connection, path: Path, concept_ui: str, size: int) -> int:
+    """The articles on which a decision helps most, labelled or not. Returns the number of rows."""
+    _check_sheet(path, size)
+    pmids = outlook.prospects(store, db, concept_ui).unsure(min(size, MOST_ROWS))
+    if not (rows := reviews.asked(db, concept_ui, pmids)):
+        raise NotFoundError(f"{concept_ui} has no candidate that is still to be reviewed")
+    return _write(db, path, rows)
+
+
+def _write(db: Connection, path: Path, rows: Sequence[Titled]) -> int:
+    abstracts = {a.pmid: a.abstract for a in articles.load(db, [row.pmid for row in rows]).articles}
+    filled = (
+        row | {"decision": "", "link": pubmed_link(row["pmid"]), "abstract": abstracts.get(row["pmid"], "")}
+        for row in explained(db, rows)
+    )
     batches = [[[row[name] for name in COLUMNS] for row in filled]]
     with replacing_bytes(path) as file:
         if path.suffix.lower() == ".csv":
@@ -41,6 +58,14 @@ def write_sheet(db: Connection, path: Path, concept_ui: str, sources: list[str] 
             file.write(codecs.BOM_UTF8)  # unlike an exported TSV, this one is for Excel
             by_label.tsv(file, COLUMNS, batches)
     return len(rows)
+
+
+def _check_sheet(path: Path, size: int) -> None:
+    if size < 1:
+        raise UsageError(f"a sheet needs a size of 1 or more, not {size}")
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        raise UsageError(f"{path}: end the name of a review sheet in .csv or .tsv")
+    _check_replaceable(path)
 
 
 def _check_replaceable(path: Path) -> None:
@@ -58,6 +83,31 @@ def load_sheet(store: Store, db: Connection, path: Path) -> Json:
     decisions = _read_sheet(store, db, path)
     saved = reviews.save(db, decisions)
     return {"decisions": saved._asdict(), "concepts": reviewed(db, {concept_ui for concept_ui, _ in decisions})}
+
+
+def with_completeness(store: Store, db: Connection, loaded: Json) -> Json:
+    """Add it to the result of `load_sheet`, once the decisions are safely stored."""
+    is_quick = len(loaded["concepts"]) <= MOST_ESTIMATED
+    for concept in loaded["concepts"]:
+        concept["completeness"] = completeness(store, db, concept["concept_ui"]) if is_quick else None
+    return loaded
+
+
+def standing(store: Store, db: Connection, concept_ui: str) -> Json:
+    """A concept's decisions, its precision, and how complete its labels are."""
+    return reviewed(db, [concept_ui])[0] | {"completeness": completeness(store, db, concept_ui)}
+
+
+def completeness(store: Store, db: Connection, concept_ui: str) -> Json | None:
+    """None where there is nothing to estimate it from."""
+    try:
+        prospects = outlook.prospects(store, db, concept_ui)
+    except NotFoundError:  # also if its model has been deleted
+        return None
+    expected = prospects.completeness()
+    if not prospects.sees_misses or expected.recall is None:
+        return None
+    return {"recall": round(expected.recall, 3), **{name: round(n, 1) for name, n in expected._asdict().items()}}
 
 
 def _read_sheet(store: Store, db: Connection, path: Path) -> dict[tuple[str, int], bool]:

@@ -3,6 +3,7 @@
 import itertools
 from datetime import date, timedelta
 
+from pnrelabel.models.mesh.vocabulary import Descriptor
 from tests.builders import citation, concept, deletion, descriptor, medline_file, mesh_file
 from tests.histories.model import CHILD, HOSTS, UNRELATED, Concept, Record
 
@@ -99,7 +100,7 @@ class Source:
         def under(host):
             return [concept(ui, *c.terms) for ui, c in concepts.items() if c.host == HOSTS[host] and not c.promoted]
 
-        promoted = [ui for ui, c in concepts.items() if c.promoted]
+        promoted = [(ui, c.terms) for ui, c in concepts.items() if c.promoted]
         year = max(self.editions, default=2025) + 1
         self.editions[year] = concepts
         mesh_file(
@@ -108,7 +109,7 @@ class Source:
             descriptor(2, "Child", "C99.100"),
             descriptor(4, "Quux", "C98"),
             descriptor(5, "Wye", "C97", narrower=under("wye")),
-            *(descriptor(100 + n, f"Own {n}", f"C96.{n}", concept_ui=ui) for n, ui in enumerate(promoted)),
+            *(Descriptor(f"D{ui[1:]}", terms[0], (concept(ui, *terms, preferred=True),)) for ui, terms in promoted),
             *(descriptor(10 + n, f"Filler {n}", f"C{10 + n}") for n in range(fillers)),
         )
         return year
