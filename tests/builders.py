@@ -24,7 +24,8 @@ def write(path, text):
 
 def mesh_file(path, *descriptors):
     def concept_xml(holder, c):
-        terms = "".join(f"<Term><String>{escape(term.text)}</String></Term>" for term in c.terms)
+        term = '<Term IsPermutedTermYN="{}"><String>{}</String></Term>'
+        terms = "".join(term.format("NY"[one.permuted], escape(one.text)) for one in c.terms)
         ends = f"<Concept1UI>{holder.preferred.ui}</Concept1UI><Concept2UI>{c.ui}</Concept2UI>"
         relation = f'<ConceptRelationList><ConceptRelation RelationName="{c.relation}">{ends}</ConceptRelation>'
         return (
