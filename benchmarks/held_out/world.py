@@ -20,7 +20,8 @@ from pnrelabel.models.screen.named_only import CHECK_TAGS
 from tests.builders import mesh_file
 from tests.citation_files import pubmed_xml
 
-LABELS, LEAST_GOLD = 400, 10
+LEAST_GOLD = 10
+DOMINANT_SHARE = 0.15  # most leaves with so many articles dominate their host, and few real concepts do
 
 
 class HeldOut(NamedTuple):
@@ -62,7 +63,7 @@ class World:
         self.labels = self._choose()
 
     def _choose(self):
-        """One for each host, the large ones first. The method's settings were chosen on none of them."""
+        """One for each host. The method's settings were chosen on none of them."""
         tuned, found = {*starter.card().labels["training"], *starter.card().labels["calibration"]}, []
         for ui, descriptor in self.vocabulary.descriptors.items():
             if can_stand_in(self.vocabulary, ui) and ui not in tuned and ui not in CHECK_TAGS:
@@ -71,9 +72,10 @@ class World:
                 if len(gold := judged & self.with_heading[ui]) >= LEAST_GOLD and host not in CHECK_TAGS:
                     found.append(HeldOut(descriptor, host, gold, judged))
         by_host = {}
-        for label in sorted(found, key=lambda label: seed_for(0, label.ui)):
+        for label in sorted(found, key=lambda label: (label.dominates, seed_for(0, label.ui))):
             by_host.setdefault(label.host, label)
-        return sorted(by_host.values(), key=lambda label: not label.is_large)[:LABELS]
+        others = sum(not label.dominates for label in by_host.values())
+        return list(by_host.values())[: round(others / (1 - DOMINANT_SHARE))]
 
     def since(self, descriptor, pmids):
         """NLM does not re-index, so a missing heading says nothing of an older article."""
