@@ -4,6 +4,7 @@ import csv
 from statistics import mean
 
 from benchmarks.held_out.world import Scores, published
+from pnrelabel import NotFoundError
 
 ROUNDS, SIZE = 5, 10
 METHOD = {"changes": {"decision.without_host": False}}
@@ -42,7 +43,10 @@ def decide(client, labels, decided):
     sheet, rows = client.settings.home / "sheet.csv", [("concept_ui", "pmid", "decision")]
     for label in labels:
         sheet.unlink(missing_ok=True)
-        client.review_sheet(label.ui, sheet, size=SIZE, unsure=True)
+        try:
+            client.review_sheet(label.ui, sheet, size=SIZE, unsure=True)
+        except NotFoundError:  # a concept that gets CO only has run out of hits
+            continue
         with sheet.open(encoding="utf-8-sig") as file:
             pmids = [int(row["pmid"]) for row in csv.DictReader(file)]
         decided[label.ui].update(pmids)
