@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, counted, written
+from pnrelabel.cli.results import Blocks, counted
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result, Table
 
@@ -59,7 +59,7 @@ def review(
 
 
 def _sheet(result: Result) -> Blocks:
-    yield from written(result)
+    yield f"Wrote {result['out']}: {result['rows']:,} articles"
     yield "Write accept or reject in its first column, then give it to `pnrelabel review --load`."
 
 
