@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from pnrelabel.models.screen.decision import Reals
 
+AIM = 0.8  # of the threshold. Asking a little below it tells more about how many articles are missing
+
 
 class Completeness(NamedTuple):
     """Expected numbers of articles, among the concept's candidates."""
@@ -32,9 +34,9 @@ class Prospects(NamedTuple):
     sees_misses: bool  # false for a concept that only its name can tell
 
     def unsure(self, size: int) -> list[int]:
-        """Those nearest to their threshold, on either side. In the order of their PMIDs, which gives nothing away."""
+        """Those near their threshold, on either side. In the order of their PMIDs, which gives nothing away."""
         rows = np.flatnonzero(self.chances > 0)
-        nearest = rows[np.argsort(np.abs(self.chances - self.thresholds)[rows], kind="stable")[:size]]
+        nearest = rows[np.argsort(np.abs(self.chances - AIM * self.thresholds)[rows], kind="stable")[:size]]
         return sorted(self.pmids[nearest].tolist())
 
     def completeness(self) -> Completeness:

@@ -18,8 +18,8 @@ from pnrelabel.models.screen.profile import Sample
 Flags = NDArray[np.bool_]
 SUREST = 0.002  # the screen is never further than this from doubt, or no answer could correct it
 # Prior deviations of the weights. Words and headings each make a row of length 1, and so does the vector.
-OF_KEYS, OF_VECTOR = 1.4, 2.0
-OF_BIAS, OF_HIT, OF_LOGIT, OF_OUTSIDE, OF_NEWER = 1.4, 0.7, 0.3, 1.0, 0.7
+OF_KEYS, OF_VECTOR = 1.8, 3.3
+OF_BIAS, OF_HIT, OF_LOGIT, OF_OUTSIDE, OF_NEWER = 1.6, 0.9, 0.35, 1.0, 0.7
 
 
 class Described(NamedTuple):
