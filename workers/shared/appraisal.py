@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pnrelabel.db.computed import leads
 from pnrelabel.db.corpus.articles import Batch
@@ -14,7 +13,8 @@ from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Candidates
 from pnrelabel.models.leads.lead import Lead
-from pnrelabel.models.screen.decision import Reals, logit, probability, trusted, with_hits_lifted
+from pnrelabel.models.screen.chances import Flags, from_text, within_host
+from pnrelabel.models.screen.decision import Reals, logit
 from pnrelabel.models.weak.own_terms import OwnTerms
 from pnrelabel.workers.facts import Leads, Relabeler
 from pnrelabel.workers.shared import teaching
@@ -23,10 +23,8 @@ from pnrelabel.workers.shared.relabeler import has_screen, may_add_to
 from pnrelabel.workers.task import Task
 
 if TYPE_CHECKING:  # these import SciPy and LightGBM, which a run on weak labels does not need
-    from pnrelabel.models.screen.lesson import Described, Lesson
+    from pnrelabel.models.screen.taught import Taught
     from pnrelabel.workers.shared.screening import Screening
-
-Flags = NDArray[np.bool_]
 
 
 class Odds(NamedTuple):
@@ -99,7 +97,7 @@ class Appraisal:
     def odds(self, own: Sequence[Pool], rows: list[int]) -> Iterator[Odds]:
         """For pools with the same headings, in a run with a screen."""
         for untaught in self._untaught(own, rows):
-            yield self._taught(untaught, rows) if self._lesson else untaught
+            yield self._shifted(untaught, rows, self.taught) if self.taught else untaught
 
     @cached_property
     def _screening(self) -> "Screening":
@@ -115,31 +113,22 @@ class Appraisal:
             label, screened = pool.target.label, np.zeros(len(rows), np.float32)
             screened[~is_outside] = of_inside.get(pool.id, 0)
             hit, is_usual = candidates.co(label.ui), has_host & ~is_outside & may_add_to(self._task, label)
-            chances = np.where(is_usual, with_hits_lifted(screened, hit), hit * trusted(screened))
+            chances = within_host(screened, hit, is_usual)
             if is_outside.any():
-                chances[is_outside] = self._from_text(pool, candidates, hit)[is_outside]
+                led = self.leads[label.ui] if self._task.request.looks_outside else {}
+                chances[is_outside] = from_text(pool.target, led, candidates.pmids, hit)[is_outside]
             yield Odds(pool, candidates, hit, is_outside, is_usual, logit(screened), chances)
 
-    def _from_text(self, pool: Pool, candidates: Candidates, hit: Flags) -> Reals:
-        """Whoever has typed a term expects its articles, so those hits are lifted as within the host."""
-        own = self.leads[pool.target.label.ui] if self._task.request.looks_outside else {}
-        scores = np.array([(pmid in own and own[pmid].score) or 0 for pmid in candidates.pmids], np.float32)
-        return with_hits_lifted(scores, hit & (scores > 0)) if pool.target.definition else scores
-
-    def _taught(self, odds: Odds, rows: list[int]) -> Odds:
-        """An article with a decision gets what the other decisions say of it, so the method can still be measured."""
-        assert self._lesson
-        lesson, taught_rows = self._lesson
-        described = self._described(odds, rows, np.zeros(len(rows), bool))
-        shifts, left_out = lesson.shifts(described), dict(zip(taught_rows, lesson.left_out.tolist(), strict=True))
-        shifts = np.array([left_out.get(row, shift) for row, shift in zip(rows, shifts.tolist(), strict=True)])
-        chances = np.where(odds.is_usual | (odds.chances > 0), probability(described.logits + shifts), 0)
+    def _shifted(self, odds: Odds, rows: list[int], taught: "Taught") -> Odds:
+        seen, pmids = self._screening.rows(odds.pool, rows)[0], odds.candidates.pmids
+        shifts, chances = taught.apply(seen, pmids, odds.chances, odds.hit, odds.is_outside, odds.is_usual)
         return odds._replace(screened=odds.screened + shifts, chances=chances)
 
     @cached_property
-    def _lesson(self) -> "tuple[Lesson, list[int]] | None":
-        """With the rows that have taught it."""
-        from pnrelabel.models.screen.lesson import Lesson
+    def taught(self) -> "Taught | None":
+        """What decisions, examples and NLM's newer articles teach a tailored pool."""
+        from pnrelabel.models.screen.lesson import Described, Lesson
+        from pnrelabel.models.screen.taught import Taught
 
         material, loaded = self._material, self.loaded
         if not material or not (rows := loaded.rows(material.pmids - self._ruled_out)):
@@ -153,10 +142,7 @@ class Appraisal:
         is_example = np.isin(pmids, list(material.examples))
         usual = zip(pmids.tolist(), (loaded.gold[rows] | is_example).tolist(), strict=True)
         answers = np.array([material.decisions.get(pmid, answer) for pmid, answer in usual])
-        described = self._described(odds, rows, is_newer)
-        return Lesson.learn(described, answers, is_example & ~is_newer, is_newer * material.newer.surplus), rows
-
-    def _described(self, odds: Odds, rows: list[int], is_newer: Flags) -> "Described":
-        from pnrelabel.models.screen.lesson import Described
-
-        return Described.of(*self._screening.rows(odds.pool, rows), odds.chances, odds.hit, odds.is_outside, is_newer)
+        seen, sample = self._screening.rows(odds.pool, rows)
+        described = Described.of(seen, sample, odds.chances, odds.hit, odds.is_outside, is_newer)
+        lesson = Lesson.learn(described, answers, is_example & ~is_newer, is_newer * material.newer.surplus)
+        return Taught(lesson, sample, dict(zip(pmids.tolist(), lesson.left_out.tolist(), strict=True)))

@@ -6,8 +6,7 @@ from pnrelabel.db.corpus import articles
 from pnrelabel.db.labels import published, reviews
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import Scope, Target
-from pnrelabel.models.label import concept_label, own_label
-from pnrelabel.models.mesh.own import Definition
+from pnrelabel.models.targets import target_of
 from pnrelabel.workers.facts import Concepts, Matching, Mesh, Relabeler
 from pnrelabel.workers.shared.opening import open_pools
 from pnrelabel.workers.shared.relabeler import has_screen
@@ -39,20 +38,10 @@ def _all(task: Task, db: Connection, named: Named) -> set[str]:
 
 
 def _target(task: Task, db: Connection, named: Named, ui: str) -> Target:
-    vocabulary, definition = task.vocabulary, named.own.current.get(ui)
-    if ui in vocabulary.concepts:
-        is_heading = vocabulary.concepts[ui].preferred
-        target = named.backfill.target(ui) if is_heading else Target(concept_label(vocabulary, ui))
-    else:
-        assert definition
-        target = Target(own_label(vocabulary, definition))
-    return _as_defined(task, db, target, definition) if definition else target
-
-
-def _as_defined(task: Task, db: Connection, target: Target, definition: Definition) -> Target:
-    loaded = articles.among(db, task.select(Scope()), definition.examples) if definition.examples else ()
-    label = replace(target.label, concept=definition.concept(task.vocabulary))
-    return replace(target, label=label, definition=replace(definition, examples=tuple(sorted(loaded))))
+    if (definition := named.own.current.get(ui)) and definition.examples:
+        loaded = articles.among(db, task.select(Scope()), definition.examples)
+        definition = replace(definition, examples=tuple(sorted(loaded)))
+    return target_of(task.vocabulary, ui, definition, named.backfill.target)
 
 
 STEP = Step(plan, needs=(Mesh, Matching, Relabeler), gives=(Concepts,))
