@@ -1,6 +1,6 @@
 """One article or one concept, with its labels and the reason for each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 
 from pnrelabel.db.corpus import articles, own_concepts, vocabularies
@@ -20,20 +20,23 @@ from pnrelabel.running import inputs
 BATCH = 2000
 
 
+def telling_sentence(cited: Article, reason: str, terms: Iterable[str], host_name: str) -> str:
+    """The sentence or the keywords that have the matched words, or else the most telling one."""
+    kind, _, words = reason.partition(": ")
+    if kind == "keyword" and cited.keywords:
+        return f"Keywords: {'; '.join(cited.keywords)}"
+    matched = kind in ("term", "substring") and sentences.holding(words, cited.title, cited.abstract)
+    return matched or sentences.most_telling(terms, host_name, cited.title, cited.abstract)
+
+
 def telling_sentences(db: Connection, given: Sequence[Given | Sample]) -> list[str]:
-    """For each label, the sentence or the keywords that have the matched words, or else the most telling one."""
     wordings, found = labels.wordings(db, {(label.run_id, label.concept_ui) for label in given}), []
     for start in range(0, len(given), BATCH):
         batch = given[start : start + BATCH]
         loaded = {a.pmid: a for a in articles.load(db, {label.pmid for label in batch}).articles}
         for label in batch:
             cited = loaded.get(label.pmid) or Article(label.pmid, "")  # its citation may just have been deleted
-            text = cited.title, cited.abstract
-            kind, _, words = label.reason.partition(": ")
-            matched = kind in ("term", "substring") and sentences.holding(words, *text)
-            if kind == "keyword" and cited.keywords:
-                matched = f"Keywords: {'; '.join(cited.keywords)}"
-            found.append(matched or sentences.most_telling(*wordings[label.run_id, label.concept_ui], *text))
+            found.append(telling_sentence(cited, label.reason, *wordings[label.run_id, label.concept_ui]))
     return found
 
 
