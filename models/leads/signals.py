@@ -39,10 +39,12 @@ class TextSignals:
         self._vectors, self._numbers = vectors, {label.ui: number for number, label in enumerate(labels)}
         hosts = [vocabulary.descriptors[label.hosts[0]] for label in labels]
         self._of_labels = vectors.of_concepts([label.concept for label in labels])
-        self._of_hosts = vectors.of_concepts([host.preferred for host in hosts])
         counts = vectors.heading_counts
-        usual = [d.preferred for ui, d in vocabulary.descriptors.items() if counts.get(ui, 0) >= FEWEST_ARTICLES]
-        self._of_headings = vectors.of_concepts(usual) if usual else np.zeros_like(self._of_hosts[:1])
+        usual = [ui for ui in vocabulary.descriptors if counts.get(ui, 0) >= FEWEST_ARTICLES]
+        rows = {ui: row for row, ui in enumerate(dict.fromkeys([*usual, *(host.ui for host in hosts)]))}
+        of_descriptors = vectors.of_concepts([vocabulary.descriptors[ui].preferred for ui in rows])
+        self._of_hosts = of_descriptors[[rows[host.ui] for host in hosts]]
+        self._of_headings = of_descriptors[: len(usual)] if usual else np.zeros_like(self._of_hosts[:1])
         self._wordings = cache(lambda number: _wordings(labels[number].concept, hosts[number].preferred))
 
         names = vectors.features.of_concepts([Concept(label.ui, label.name, False) for label in labels])
@@ -60,7 +62,8 @@ class TextSignals:
 
     def pairs(self, articles: Sequence[Article], named: Sequence[Mapping[str, str]]) -> Pairs:
         """Each article with the labels that it names, for these reasons. Without headings, also with those near it."""
-        texts = self._vectors.of_articles(articles)
+        only_titles = [replace(article, abstract="", keywords=()) for article in articles]
+        texts, titles = np.split(self._vectors.of_articles([*articles, *only_titles]), 2)
         bars = self._bars(texts)
         wanted = np.zeros((len(articles), len(self._numbers)), bool)
         bare = np.array([not article.headings for article in articles])
@@ -69,8 +72,7 @@ class TextSignals:
             wanted[row, [self._numbers[ui] for ui in reasons]] = True
         rows, labels = wanted.nonzero()
 
-        titles = self._vectors.of_articles([replace(article, abstract="", keywords=()) for article in articles])[rows]
-        text, label, host = texts[rows], self._of_labels[labels], self._of_hosts[labels]
+        text, title, label, host = texts[rows], titles[rows], self._of_labels[labels], self._of_hosts[labels]
         signals = {name: column[labels] for name, column in self._constants.items()}
         cosine, to_host = np.vecdot(text, label), np.vecdot(text, host)
         signals |= {
@@ -78,8 +80,8 @@ class TextSignals:
             "to_host": to_host,
             "over_host": cosine - to_host,
             "apart": np.vecdot(text, unit(label - signals["host_cosine"][:, None] * host)),
-            "title_cosine": np.vecdot(titles, label),
-            "title_to_host": np.vecdot(titles, host),
+            "title_cosine": np.vecdot(title, label),
+            "title_to_host": np.vecdot(title, host),
             "host_over_others": to_host - bars[rows, 1],
             **{f"over_place_{place}": cosine - bars[rows, n] for n, place in enumerate(PLACES)},
         }
