@@ -344,6 +344,25 @@ class Client:
         with self._store.begin() as db:
             return reasons.concept(db, choosing.find_concept(self._store, db, concept), limit, inputs.pmids(articles))
 
+    def suggest(
+        self,
+        texts: str | Path | Iterable[str],
+        *,
+        limit: int = 10,
+        min_score: float = 0,
+        model: str | None = None,
+        mesh_year: int | None = None,
+        out: Where | None = None,
+    ) -> Json:
+        """Ranked concepts, with probabilities and reasons, for each of the `articles`. Nothing is stored.
+
+        A `str` is always a text, and never a file's name. A `Path` is a file with one text, or with citations.
+        `out` gets the suggestions as a table instead. The first call loads MeSH and the model, which takes seconds.
+        """
+        from pnrelabel.suggesting.answers import suggest
+
+        return suggest(self._session, texts, limit, min_score, model, mesh_year, Path(out) if out else None)
+
     def review(self, concept: str) -> Json:
         """A concept's decisions; its precision with a 95% interval, by source and over all; and its `completeness`."""
         with self._store.begin() as db:

@@ -24,6 +24,7 @@ from pnrelabel.cli import (
     runs,
     scheduler,
     services,
+    suggest,
 )
 
 app = typer.Typer(
@@ -41,6 +42,7 @@ for group in (
     evaluate,
     models,
     labels,
+    suggest,
     review,
     export,
     report,
