@@ -53,9 +53,10 @@ def _as_opened_now(task: Task, db: Connection, purpose: pools.Purpose, targets: 
         sizes = [sum(counts[ui] for ui in own), family_size(target.label.hosts)]
         tailoring = ""
         if target.is_tailored:
-            tailoring = fingerprint(target.definition, target.decisions, target.scope, target.label.hosts)
+            label = target.label
+            tailoring = fingerprint(label.ui, target.definition, target.decisions, target.scope, label.hosts)
             # A new descriptor has more examples every day, and is taught again when they have doubled.
-            examples = min(counts[str(target.label.gold)], MOST_POSITIVES) if has_screen(task) else 0
+            examples = min(counts[str(label.gold)], MOST_POSITIVES) if has_screen(task) else 0
             method = fingerprint(method, tailoring, examples.bit_length())
         return Opened(method, target, sizes, sum(changes[ui] for ui in own), tailoring)
 

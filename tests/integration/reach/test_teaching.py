@@ -35,6 +35,15 @@ def test_decisions_move_that_concepts_other_articles_until_they_are_withdrawn(us
     assert user.scores(EARLY) == before
 
 
+def test_siblings_with_the_same_decisions_each_learn_their_own_lesson(user, client):
+    user.decide(EARLY, LATE, reject=[1, 2, *GENES[:4]])
+    client.relabel(**EVERY_SCORE)
+    together = {ui: user.scores(ui) for ui in (EARLY, LATE)}
+    for ui in (EARLY, LATE):
+        client.relabel(concepts=[ui], fresh=True, **EVERY_SCORE)
+        assert user.scores(ui) == pytest.approx(together[ui])
+
+
 def test_the_methods_probability_for_a_decided_article_hardly_depends_on_that_decision(user, client):
     def relearnt():
         run = client.relabel(concepts=[EARLY], **EVERY_SCORE).id
