@@ -58,13 +58,20 @@ class Gate:
         def compared(old: published.PublishedPool) -> Compared:
             new, watched = self._new.get(old.concept_ui), self._is_scheduled or old.concept_ui in doubted
             count = Count(new.labels, new.host_articles) if new else Count(0, 0)
+            before = Count(old.labels, 0 if new and self._is_moved(old, new) else old.host_articles)
             asked = bool(new) and not watched and old.run_id not in alike
             if new and new.tailoring != old.tailoring and old.concept_ui not in doubted:
                 # Someone has changed its terms or decisions, unless the scheduler is back-filling a promoted concept.
                 asked, watched = not (self._is_scheduled and self._is_promoted(old)), False
-            return Compared(old.concept_ui, old.concept, Count(old.labels, old.host_articles), count, asked, watched)
+            return Compared(old.concept_ui, old.concept, before, count, asked, watched)
 
         return list(map(compared, replaced))
+
+    def _is_moved(self, old: published.PublishedPool, new: pools.Count) -> bool:
+        """A user has put an own concept under another descriptor, so a smaller host is no sign of lost articles."""
+        vocabulary = self._task.vocabulary
+        is_own = old.concept_ui not in vocabulary.concepts
+        return is_own and new.descriptor_ui != old.descriptor_ui and old.descriptor_ui in vocabulary.descriptors
 
     def _is_promoted(self, old: published.PublishedPool) -> bool:
         vocabulary = self._task.vocabulary

@@ -114,6 +114,14 @@ def test_the_gate_holds_no_change_of_terms(user, client, is_scheduled):
         assert (job.state(), len(user.labels(OWN))) == ("done", labels)
 
 
+def test_the_gate_does_not_hold_a_move_to_a_smaller_descriptor(user, client):
+    user.define("Topic Nine;Alzheimer Disease;donepezil;;")
+    client.relabel(**WEAK)
+    user.define("Topic Nine;Asthma;inhaled steroids;;")
+    assert client.relabel(**WEAK).state() == "done"
+    assert user.sources(OWN) == {3: "co"}
+
+
 def test_one_concepts_longer_term_does_not_hide_anothers(user, client):
     user.define("Carers;Alzheimer Disease;caregiver;;", "Carer Strain;Alzheimer Disease;caregiver burden;;")
     client.relabel(**WEAK)
