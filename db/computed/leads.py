@@ -2,13 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from pnrelabel.db.corpus.articles import Batch, Selected
-from pnrelabel.db.sql import Connection, Numbers, add_missing, array, column, execute, mapping, packed, unpack, value
+from pnrelabel.db.sql import Connection, Numbers, add_missing, array, column, execute, mapping, packed, unpack
 from pnrelabel.models.leads.lead import Lead
 
 SIGNATURE = "leads {}"
 WANTED = "analysis_id = :search AND concept_ui = ANY(CAST(:concepts AS text[])) AND coalesce(score, 1) > :least"
+
+
+class Counted(NamedTuple):
+    """Articles with and without headings."""
+
+    indexed: int
+    unindexed: int
 
 
 def covered(db: Connection, search_ids: Collection[int]) -> dict[int, int]:
@@ -46,16 +54,17 @@ def pmids(
     return {ui: unpack(data) for ui, data in found.items()}
 
 
-def count_indexed(
+def count(
     db: Connection, searches: Collection[tuple[int | None, str]], selected: Selected, without: Collection[str]
-) -> int:
-    """The selected articles that have headings but none of these, and a lead to a concept in its search."""
-    query = f"""SELECT count(DISTINCT pmid)
+) -> Counted:
+    """The selected articles that have none of these headings, and a lead to a concept in its search."""
+    query = f"""SELECT count(DISTINCT pmid) FILTER (WHERE headings <> '{{}}'),
+                       count(DISTINCT pmid) FILTER (WHERE headings = '{{}}')
                 FROM unnest(CAST(:searches AS int[]), CAST(:concepts AS text[])) wanted (analysis_id, concept_ui)
                 JOIN leads USING (analysis_id, concept_ui) JOIN article_history a USING (pmid, part)
-                WHERE {selected.where} AND headings <> '{{}}' AND NOT headings && CAST(:without AS text[])"""
+                WHERE {selected.where} AND NOT headings && CAST(:without AS text[])"""
     ids, uis = [search for search, _ in searches], [ui for _, ui in searches]
-    return int(value(db, query, searches=ids, concepts=uis, without=list(without), **selected.parameters))
+    return Counted(*execute(db, query, searches=ids, concepts=uis, without=list(without), **selected.parameters).one())
 
 
 def load(db: Connection, search_id: int, concept_uis: Collection[str], batch: Batch) -> dict[str, dict[int, Lead]]:

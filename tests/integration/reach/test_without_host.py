@@ -119,6 +119,16 @@ def newer(user):
     user.load(about(11, "Vaping."), about(12, "Vaping.", ASTHMA), *recent)
 
 
+def test_a_back_fill_counts_the_newer_articles_that_name_it_as_left_out_whatever_their_headings(client, newer):
+    coverage = client.backfill(["Vaping"], **WEAK).result()["coverage"]
+    assert coverage == {"articles": CLINIC + 5, "from_text": 1, "left_out": {"newer": 3, "other_headings": CLINIC - 10}}
+
+
+def test_a_newer_article_is_not_counted_as_considered_because_another_concept_is_in_the_run(client, newer):
+    coverage = client.relabel(concepts=["Vaping", EARLY], **WEAK).result()["coverage"]
+    assert coverage == {"articles": CLINIC + 5, "from_text": 2, "left_out": {"newer": 2, "other_headings": 1}}
+
+
 def test_pruning_frees_the_leads_of_old_terms_and_keeps_those_in_use(user, client):
     user.load(early(11))
     for term in ("donepezil", "presenilin mutations"):
