@@ -38,7 +38,7 @@ def all_outside(task: Task, db: Connection, pool: Pool, since: int = 0) -> Numbe
     target, ui, led = pool.target, pool.concept_ui, NOTHING
     if task.request.looks_outside and (search_id := task.facts[Leads].search_of(ui)):
         led = leads.pmids(db, search_id, [ui], task.select(target.scope, since=since)).get(ui, NOTHING)
-    examples = articles.among(db, task.select(Scope(), since=since), target.examples) if target.examples else ()
+    examples = articles.among(db, task.select(target.scope, since=since), target.examples) if target.examples else ()
     return np.union1d(led, np.array(examples, np.int32))
 
 

@@ -144,3 +144,10 @@ def test_relabel_says_why_a_descriptor_cannot_be_back_filled(client, typed):
 def test_a_year_without_new_descriptors_is_refused(client, new_year):
     with pytest.raises(JobError, match="no descriptor that is known to be new in 2019"):
         client.backfill(year=2019, **WEAK)
+
+
+def test_an_example_that_is_newer_or_has_the_heading_gets_no_label(user, client, new_year):
+    user.load(about(12, "Pods.", ASTHMA), about(13, "Pods.", VAPING), about(14, "Pods.", SMOKING, year=2022))
+    user.define("Vaping;;;;12|13|14")
+    client.backfill(["Vaping"], **WEAK)
+    assert user.sources("Vaping") == {11: "co", 12: "example"}

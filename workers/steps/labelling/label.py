@@ -95,7 +95,8 @@ def _label_together(task: Task, groups: list[Group], found: Found) -> None:
         appraisal = Appraisal(task, db, own, pmids)
     loaded = appraisal.loaded
     for row in loaded.rows(pmids.intersection(own[0].target.examples)):
-        found.weak.append(Annotation(own[0].id, loaded.pmids[row], loaded.parts[row], "example", 1.0, EXAMPLE))
+        if not loaded.gold[row]:
+            found.weak.append(Annotation(own[0].id, loaded.pmids[row], loaded.parts[row], "example", 1.0, EXAMPLE))
     for group in groups:
         rows = appraisal.open_rows(group.pmids)
         is_outside = appraisal.are_outside(group.pools[0], rows)
