@@ -1,5 +1,6 @@
 """review."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,9 +8,9 @@ from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, counted, written
+from pnrelabel.cli.results import Blocks, counted
 from pnrelabel.models.errors import UsageError
-from pnrelabel.tables import Result, Table
+from pnrelabel.tables import Result, Table, plural
 
 if TYPE_CHECKING:
     from pnrelabel.client import Client
@@ -55,11 +56,12 @@ def review(
             return {"out": str(out), "rows": client.review_sheet(concept, out, **sampling)}
         return client.review_withdraw(concept, withdraw) if withdraw else client.review(concept)
 
-    answer(_sheet if out else _loaded if load else precision, as_json, act)
+    sheet = partial(_sheet, "article" if unsure else "label")
+    answer(sheet if out else _loaded if load else precision, as_json, act)
 
 
-def _sheet(result: Result) -> Blocks:
-    yield from written(result)
+def _sheet(noun: str, result: Result) -> Blocks:
+    yield f"Wrote {result['out']}: {plural(result['rows'], noun)}"
     yield "Write accept or reject in its first column, then give it to `pnrelabel review --load`."
 
 

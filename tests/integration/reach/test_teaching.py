@@ -104,6 +104,10 @@ def test_pruning_changes_neither_the_sheet_nor_the_estimate(user, client, scans)
     assert (user.sheet(OWN, unsure=True), client.review(OWN)) == before
 
 
+def test_the_command_does_not_call_an_unsure_sheets_articles_labels(user, scans, tmp_path):
+    assert "sheet.csv: 8 articles" in user.says("review", OWN, "--unsure", "--size", 8, "--out", tmp_path / "sheet.csv")
+
+
 def test_an_unpublished_concept_has_no_unsure_sheet_and_no_estimate(user, client):
     with pytest.raises(NotFoundError, match="no published run has M9000101; label it with `pnrelabel relabel`"):
         user.sheet(EARLY, unsure=True)
