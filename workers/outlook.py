@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pnrelabel.db.computed import trained
 from pnrelabel.db.corpus import articles
 from pnrelabel.db.labels import labels, pools, reviews
 from pnrelabel.db.sql import Connection, Numbers
@@ -14,7 +15,7 @@ from pnrelabel.db.work import ledger
 from pnrelabel.models.errors import NotFoundError
 from pnrelabel.models.quality.prospects import Prospects
 from pnrelabel.models.screen.decision import Reals
-from pnrelabel.workers.facts import Leads, Mesh
+from pnrelabel.workers.facts import Leads, Mesh, Relabeler
 from pnrelabel.workers.runtime.tuning import one_blas_thread
 from pnrelabel.workers.shared.appraisal import Appraisal
 from pnrelabel.workers.shared.outside import all_outside
@@ -35,10 +36,8 @@ def prospects(store: Store, db: Connection, concept_ui: str) -> Prospects:
         raise NoOutlookError(f"no published run has {concept_ui}; label it with `pnrelabel relabel`")
     task = Task(store, ledger.Item(0, origin.run_id, ledger.PLAN, "", {}, 0, 0), db)
     (pool,) = pools.publishing(db, origin.run_id, [concept_ui])
-    if not (has_screen(task) and task.facts.get(Leads) and _is_current(task, pool)):
-        raise NoOutlookError(
-            f"the labels of {concept_ui} have no probabilities; label it again with the default recipe"
-        )
+    if problem := _problem(task, db, pool):
+        raise NoOutlookError(f"the labels of {concept_ui} {problem}")
     decisions = reviews.of_concepts(db, [concept_ui])[concept_ui]
     pool = pool.with_target(replace(pool.target, decisions=tuple(decisions.items())))
 
@@ -66,6 +65,17 @@ def prospects(store: Store, db: Connection, concept_ui: str) -> Prospects:
         confirmed=int(np.isin(labelled, settled).sum()),
         sees_misses=may_add_to(task, pool.target.label),
     )
+
+
+def _problem(task: Task, db: Connection, pool: pools.Pool) -> str | None:
+    again = "label it again with `pnrelabel relabel`"
+    if not (task.facts.get(Leads) and _is_current(task, pool)):
+        return f"date from an earlier MeSH or version of pnrelabel; {again}"
+    if not has_screen(task):
+        return f"were made without a screen, as with --weak-only or the paper's recipe; {again} and the default recipe"
+    if not trained.has_name(db, name := task.facts[Relabeler].model):
+        return f"are from the model {name}, which was deleted; {again}"
+    return None
 
 
 def _is_current(task: Task, pool: pools.Pool) -> bool:

@@ -102,7 +102,7 @@ def completeness(store: Store, db: Connection, concept_ui: str) -> Json | None:
     """None where there is nothing to estimate it from."""
     try:
         prospects = outlook.prospects(store, db, concept_ui)
-    except NotFoundError:  # also if its model has been deleted
+    except outlook.NoOutlookError:
         return None
     expected = prospects.completeness()
     if not prospects.sees_misses or expected.recall is None:

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from pnrelabel import Client, JobError, sample
+from pnrelabel import Client, JobError, NotFoundError, sample
 from pnrelabel.models.saved import starter
 from tests import schema
 from tests.builders import citation, medline_file, write
@@ -177,3 +177,13 @@ def test_a_laptops_private_database_opens(released, folder, tmp_path):
     with Client(home=shutil.move(folder / "laptop", tmp_path)) as client:
         assert_same(seen.export(client), released["laptop"])
     assert len(released["laptop"]) == 25
+
+
+def test_released_labels_have_an_unsure_sheet_only_after_a_new_run(released, upgraded, tmp_path):
+    concept = released["seen"]["review"]["concept_ui"]
+    with upgraded(released["first"]) as client:
+        assert client.review(concept)["completeness"] is None
+        with pytest.raises(NotFoundError, match="version of pnrelabel; label it again"):
+            client.review_sheet(concept, tmp_path / "sheet.csv", unsure=True)
+        client.relabel(concepts=[concept])
+        assert client.review_sheet(concept, tmp_path / "sheet.csv", unsure=True, size=5) == 5

@@ -15,6 +15,7 @@ from tests.clinic import (
     SCANS,
     STARTER,
     WEAK,
+    User,
     about,
 )
 from tests.labelled import sql
@@ -112,3 +113,22 @@ def test_an_unpublished_concept_has_no_unsure_sheet_and_no_estimate(user, client
     with pytest.raises(NotFoundError, match="no published run has M9000101; label it with `pnrelabel relabel`"):
         user.sheet(EARLY, unsure=True)
     assert client.review(EARLY)["completeness"] is None
+
+
+def test_weak_labels_have_no_unsure_sheet_and_the_message_names_the_cause(user, client):
+    client.relabel(**WEAK)
+    with pytest.raises(NotFoundError, match="--weak-only"):
+        user.sheet(EARLY, unsure=True)
+    assert user.decide(EARLY, accept=[100])["concepts"][0]["completeness"] is None
+
+
+def test_the_labels_of_a_deleted_model_have_no_unsure_sheet_and_the_message_says_what_to_do(
+    trained, trained_settings, tmp_path
+):
+    user, name = User(trained, trained_settings, tmp_path), trained.models()[0]["name"]
+    trained.use_model("starter")
+    trained.delete_model(name)
+    concept = "Alzheimer Disease, Early Onset"
+    with pytest.raises(NotFoundError, match=f"{name}.* deleted; label it again with `pnrelabel relabel`"):
+        user.sheet(concept, unsure=True)
+    assert trained.review(concept)["completeness"] is None
