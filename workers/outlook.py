@@ -9,7 +9,7 @@ import numpy as np
 
 from pnrelabel.db.computed import trained
 from pnrelabel.db.corpus import articles
-from pnrelabel.db.labels import labels, pools, reviews
+from pnrelabel.db.labels import given, labels, pools, reviews
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.db.work import ledger
 from pnrelabel.models.errors import NotFoundError
@@ -49,10 +49,11 @@ def prospects(store: Store, db: Connection, concept_ui: str) -> Prospects:
         np.setdiff1d(others, settled), MOST_OTHERS
     )
 
-    appraisal = Appraisal(task, db, [pool], weights)
+    present = given.in_store(db, weights)  # NLM may have deleted some since the run
+    appraisal = Appraisal(task, db, [pool], present)
     chances: Reals = np.zeros(0)
     thresholds = chances
-    if rows := appraisal.open_rows(weights):
+    if rows := appraisal.open_rows(present):
         (odds,) = appraisal.odds([pool], rows)
         chances, thresholds = odds.chances, appraisal.thresholds(odds)
     pmids = np.array(appraisal.loaded.pmids, np.int32)[rows]

@@ -3,6 +3,7 @@
 import pytest
 
 from pnrelabel import NotFoundError
+from tests.builders import deletion
 from tests.clinic import (
     ALZHEIMER,
     CARERS,
@@ -94,6 +95,13 @@ def test_accepted_misses_raise_the_number_missing_and_a_full_review_leaves_none(
     assert client.review(OWN)["completeness"] == {"recall": 1, "found": 20, "wrong": 0, "missing": 0}
     with pytest.raises(NotFoundError, match="no candidate that is still to be reviewed"):
         user.sheet(OWN, unsure=True)
+
+
+def test_a_deleted_article_is_neither_missing_nor_asked_about(user, client, scans):
+    user.decide(OWN, accept=[409], reject=[1, 2, *GENES, *DRUGS, *CARERS[1:], *SCANS[5:9]])
+    user.load(*map(deletion, SCANS[:5]))
+    assert client.review(OWN)["completeness"]["missing"] < 0.5
+    assert list(user.sheet(OWN, unsure=True, size=1)) == [200]
 
 
 def test_pruning_changes_neither_the_sheet_nor_the_estimate(user, client, scans):
