@@ -35,7 +35,9 @@ def test_a_sheet_goes_out_and_its_decisions_come_back(client, settings, tmp_path
     assert sheet.read_bytes().startswith(codecs.BOM_UTF8 + b"decision")
     rows = {row["pmid"]: row for row in read(sheet)}
     link = "https://pubmed.ncbi.nlm.nih.gov/3/"
-    assert list(rows["3"].values()) == ["", "Zed Fever", '\'=1+1, "β"', "Most were feverish.", link, "3", FEVER]
+    *cells, abstract = rows["3"].values()
+    assert cells == ["", "Zed Fever", '\'=1+1, "β"', "Most were feverish.", link, "3", FEVER]
+    assert abstract == "Zed disease is rare. Most were feverish. All got well."
     with sheet.open("w", encoding="utf-8-sig", newline="") as file:  # as Excel saves it in much of Europe
         filled = [rows["3"] | {"decision": "Accept"}, rows["4"] | {"decision": "reject"}]
         csv.writer(file, delimiter=";").writerows([filled[0], *(row.values() for row in filled)])
