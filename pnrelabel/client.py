@@ -400,7 +400,8 @@ class Client:
     def review_withdraw(self, concept: str, pmids: Sequence[int]) -> Json:
         """Forget decisions, so that the method decides those articles again. Returns `review` of the concept."""
         with self._store.begin() as db:
-            return review.withdraw(db, choosing.find_concept(self._store, db, concept).concept_ui, pmids)
+            review.withdraw(db, choosing.find_concept(self._store, db, concept).concept_ui, pmids)
+        return self.review(concept)
 
     def evaluation(self, run: int) -> Json:
         """The measures that are stored with a run."""

@@ -61,11 +61,11 @@ def estimate(store: Store, request: Request) -> Estimate:
         task = Task(store, ledger.Item(0, run.id, ledger.PLAN, "", {}, 0, 0), db)
         work = _plan_until_scoring(task, db)
         screening, relabeler = _screening(task, db), task.facts.get(Relabeler)
-        parts = [item.payload["part"] for item in work if item.kind == MATCH.kind]
+        parts, to_read = ([w.payload["part"] for w in work if w.kind == stage.kind] for stage in (MATCH, FIND_LEADS))
         pairs = sum(item.size for item in work if item.kind == SURVEY.kind)
         amounts: dict[Stage[Any], int] = {
             MATCH: articles.count_in_parts(db, parts),
-            FIND_LEADS: articles.count_in_parts(db, [w.payload["part"] for w in work if w.kind == FIND_LEADS.kind]),
+            FIND_LEADS: articles.count_in_parts(db, to_read, unindexed=True),
             LABEL: pairs,
             SCORE: screening.pairs_to_score,
         }

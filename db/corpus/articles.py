@@ -170,9 +170,9 @@ def total(db: Connection) -> int:
     return int(value(db, f"SELECT count(*) - (SELECT count(*) FROM ({GONE}) gone) FROM articles"))
 
 
-def count_in_parts(db: Connection, parts: Collection[int]) -> int:
-    query = "SELECT count(*) FROM articles WHERE part = ANY(CAST(:parts AS int[])) AND headings <> '{}'"
-    return int(value(db, query, parts=array(parts)))
+def count_in_parts(db: Connection, parts: Collection[int], *, unindexed: bool = False) -> int:
+    query = "SELECT count(*) FROM articles WHERE part = ANY(CAST(:parts AS int[])) AND (:all OR headings <> '{}')"
+    return int(value(db, query, parts=array(parts), all=unindexed))
 
 
 def any_pmids(db: Connection, count: int) -> list[int]:

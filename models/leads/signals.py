@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from pnrelabel.models.article import Article
 from pnrelabel.models.label import Label
 from pnrelabel.models.mesh.vocabulary import Concept, Vocabulary
+from pnrelabel.models.screen.decision import Reals
 from pnrelabel.models.screen.signals import Columns
+from pnrelabel.models.screen.terms import STEM, WORD
 from pnrelabel.models.text.keys import name_keys
 from pnrelabel.models.vectors.table import Vectors, unit
 
@@ -20,7 +22,7 @@ NEAR = 0.35  # the cosine from which a label that the article does not name is l
 PLACES = 1, 5, 20, 100  # among the headings nearest to the article. A label is compared with those at these places
 FEWEST_ARTICLES = 3  # of a heading that is among them
 
-Stems = frozenset[int]
+Wording = frozenset[int]
 
 
 class Pairs(NamedTuple):
@@ -30,8 +32,13 @@ class Pairs(NamedTuple):
 
 
 class Wordings(NamedTuple):
-    terms: Collection[Stems]
-    own: Collection[Stems]  # the same, without the host's words
+    """Each is a set of keys: of stems, or for `words` of whole words."""
+
+    term: Collection[Wording]
+    own: Collection[Wording]  # the terms without the host's words
+    name: Collection[Wording]
+    host: Collection[Wording]
+    words: Collection[Wording]
 
 
 class TextSignals:
@@ -47,9 +54,7 @@ class TextSignals:
         self._of_headings = of_descriptors[: len(usual)] if usual else np.zeros_like(self._of_hosts[:1])
         self._wordings = cache(lambda number: _wordings(labels[number].concept, hosts[number].preferred))
 
-        names = vectors.features.of_concepts([Concept(label.ui, label.name, False) for label in labels])
-        names.data = vectors.features.rarities[names.indices]
-        rarity = names.max(axis=1).toarray()
+        rarity = self._rarities([label.name for label in labels])
         host_share = np.array([log((counts.get(host.ui, 0) + 1) / vectors.articles) for host in hosts])
         self._constants: Columns = {
             "host_share": host_share,
@@ -95,16 +100,25 @@ class TextSignals:
     def _of_words(
         self, articles: Sequence[Article], named: Sequence[Mapping[str, str]], rows: list[int], labels: list[int]
     ) -> Columns:
-        stems = cache(lambda row: (_stems(_whole(articles[row])), _stems(articles[row].title)))
+        keys = cache(lambda row: (_keys(_whole(articles[row])), _keys(articles[row].title)))
         reasons = [{self._numbers[ui]: reason for ui, reason in each.items()} for each in named]
 
         def of_pair(row: int, label: int) -> list[float]:
-            shares = [_share(wordings, present) for wordings in self._wordings(label) for present in stems(row)]
-            return [len(stems(row)[0]), *shares, *_of_mention(articles[row], reasons[row].get(label))]
+            shares = [_share(wordings, present) for wordings in self._wordings(label) for present in keys(row)]
+            return [len(keys(row)[0]), *shares, *_of_mention(articles[row], reasons[row].get(label))]
 
-        names = ("article_stems", "term_stems", "term_in_title", "own_stems", "own_in_title", *OF_MENTION)
+        shares = (f"{kind}_in_{place}" for kind in Wordings._fields for place in ("text", "title"))
+        names = ("article_keys", *shares, *OF_MENTION)
         table = np.array(list(map(of_pair, rows, labels)), np.float32).reshape(-1, len(names))
-        return dict(zip(names, table.T, strict=True))
+        matched = [reasons[row].get(label, "").partition(": ")[2] for row, label in zip(rows, labels, strict=True)]
+        return dict(zip(names, table.T, strict=True)) | {"hit_rarity": self._rarities(matched)}
+
+    def _rarities(self, phrases: Sequence[str]) -> Reals:
+        """Of each one's rarest word or pair of words."""
+        features = self._vectors.features
+        table = features.of_concepts([Concept("", phrase, False) for phrase in phrases])
+        table.data = features.rarities[table.indices]
+        return np.asarray(table.max(axis=1).toarray()) if phrases else np.zeros(0)
 
 
 OF_MENTION = "hit", "hit_place", "hit_in_title", "hit_letters", "hit_in_capitals", "hit_repeats"
@@ -122,15 +136,21 @@ def _whole(article: Article) -> str:
     return " ".join([article.text, *article.keywords])
 
 
-def _stems(text: str) -> Stems:
-    return frozenset(stem for _, stem, _ in name_keys(text))
+def _keys(text: str) -> frozenset[int]:
+    """Of its words and of their stems."""
+    return frozenset(key for word, stem, _ in name_keys(text) for key in (word, stem))
 
 
 def _wordings(concept: Concept, host: Concept) -> Wordings:
-    terms, hosts = ({_stems(text) for text in (c.name, *(term.text for term in c.terms))} for c in (concept, host))
-    return Wordings(terms, {term.difference(*hosts) or term for term in terms})
+    def of(texts: Iterable[str], form: int) -> set[Wording]:
+        return {frozenset(keys[form] for keys in name_keys(text)) for text in texts}
+
+    texts, host_texts = ([c.name, *(term.text for term in c.terms)] for c in (concept, host))
+    terms, hosts = of(texts, STEM), of(host_texts, STEM)
+    own = {term.difference(*hosts) or term for term in terms}
+    return Wordings(terms, own, of([concept.name], STEM), hosts, of(texts, WORD))
 
 
-def _share(wordings: Iterable[Stems], present: Stems) -> float:
+def _share(wordings: Iterable[Wording], present: frozenset[int]) -> float:
     """The largest share of one wording."""
     return max(len(wording & present) / (len(wording) or 1) for wording in wordings)

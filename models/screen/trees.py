@@ -34,13 +34,17 @@ class Trees:
         self._booster, self._names = booster, booster.feature_name()
 
     @classmethod
-    def fit(cls, signals: Mapping[str, Reals], gold: NDArray[np.bool_], weights: Reals, seed: int = 0) -> Self:
-        """Minimise the log loss, so that the probabilities are calibrated."""
+    def fit(
+        cls, signals: Mapping[str, Reals], gold: NDArray[np.bool_], weights: Reals, seed: int = 0, **changes: float
+    ) -> Self:
+        """Minimise the log loss, so that the probabilities are calibrated. `changes` replace some of SETTINGS."""
         table = np.stack(list(signals.values()), axis=-1, dtype=np.float32)
         leaf = int(np.clip(len(gold) // 200, 2, 150))  # a small dataset must still be able to split
         settings = SETTINGS | {"min_data_in_leaf": leaf, "lambda_l2": 0.2 * leaf, "path_smooth": 2 * leaf, "seed": seed}
         return cls(
-            lightgbm.train(settings, lightgbm.Dataset(table, gold, weight=weights, feature_name=list(signals)), ROUNDS)
+            lightgbm.train(
+                settings | changes, lightgbm.Dataset(table, gold, weight=weights, feature_name=list(signals)), ROUNDS
+            )
         )
 
     def probabilities(self, signals: Mapping[str, Reals]) -> Floats:

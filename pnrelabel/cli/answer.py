@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from pnrelabel.cli import results
+from pnrelabel.cli.showing import results
 from pnrelabel.models.errors import PnrelabelError, UsageError
 from pnrelabel.tables import Table
 
@@ -23,7 +23,7 @@ def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: ob
     """`act` returns a Job, a dictionary or nothing; `more` is added to that. `view` says how to show it."""
     from sqlalchemy.exc import DataError, OperationalError
 
-    from pnrelabel.cli.progress import progress_display
+    from pnrelabel.cli.showing.progress import progress_display
     from pnrelabel.client import Client
     from pnrelabel.job import Job, JobError
     from pnrelabel.running.inputs import not_utf_8
@@ -53,7 +53,7 @@ def answer(view: View, as_json: bool, act: Callable[["Client"], Any], **more: ob
     if as_json:
         print(json.dumps({"error": str(problem)} if result is None else result, indent=1))
     elif result is not None:
-        from pnrelabel.cli import terminal
+        from pnrelabel.cli.showing import terminal
 
         terminal.show((results.outcome if "run" in result and result.get("state") in UNFINISHED else view)(result))
     if note := result and (result.get("test") or result).get("problem"):

@@ -7,7 +7,7 @@ from typer import Argument, Context, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks
+from pnrelabel.cli.showing.results import Blocks
 from pnrelabel.tables import Result, Table
 
 NO_CONCEPTS = "You have no concepts or synonyms of your own. `pnrelabel ingest concepts SHEET` adds some."

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from pnrelabel import tables
-from pnrelabel.cli import options, results
+from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
+from pnrelabel.cli.showing import results
 from pnrelabel.models.errors import UsageError
 from pnrelabel.models.sources import Base
 from pnrelabel.tables import Result, plural

@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks
+from pnrelabel.cli.showing.results import Blocks
 from pnrelabel.models.errors import UsageError
 from pnrelabel.models.sources import SOURCES
 from pnrelabel.output import STDOUT

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from pnrelabel.cli import options, results
+from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
+from pnrelabel.cli.showing import results
 from pnrelabel.ingest.kinds import Kind
 
 commands = Typer()

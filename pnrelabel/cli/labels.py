@@ -6,8 +6,8 @@ from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, counted
 from pnrelabel.cli.review import precision
+from pnrelabel.cli.showing.results import Blocks, counted
 from pnrelabel.tables import Result, Table
 
 commands = Typer()

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, written
+from pnrelabel.cli.showing.results import Blocks, written
 from pnrelabel.tables import Result, Table
 
 if TYPE_CHECKING:

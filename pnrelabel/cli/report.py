@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from pnrelabel import tables
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, written
+from pnrelabel.cli.showing.results import Blocks, written
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result
 

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, counted
+from pnrelabel.cli.showing.results import Blocks, counted
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result, Table, plural
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from pnrelabel.cli import options, results
+from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
+from pnrelabel.cli.showing import results
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result
 

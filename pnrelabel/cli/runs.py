@@ -6,7 +6,7 @@ from typer import Argument, Context, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks, counted, outcome
+from pnrelabel.cli.showing.results import Blocks, counted, outcome
 from pnrelabel.tables import Result, Table
 
 commands = Typer()

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from pnrelabel.cli import options, results
+from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
 from pnrelabel.cli.services import service
+from pnrelabel.cli.showing import results
 
 if TYPE_CHECKING:
     from pnrelabel.client import Client

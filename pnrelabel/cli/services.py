@@ -10,7 +10,7 @@ from typer import Exit, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.results import Blocks
+from pnrelabel.cli.showing.results import Blocks
 from pnrelabel.models.errors import UsageError
 from pnrelabel.tables import Result
 

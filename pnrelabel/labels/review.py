@@ -127,9 +127,8 @@ def _read_sheet(store: Store, db: Connection, path: Path) -> dict[tuple[str, int
     return {pair: accepted for pair, (_, accepted) in first.items()}
 
 
-def withdraw(db: Connection, concept_ui: str, pmids: Sequence[int]) -> Json:
+def withdraw(db: Connection, concept_ui: str, pmids: Sequence[int]) -> None:
     decided = reviews.of_concepts(db, [concept_ui])[concept_ui]
     if undecided := [pmid for pmid in pmids if pmid not in decided]:
         raise NotFoundError(f"there is no decision on {concept_ui} and PMID {undecided[0]}")
     reviews.withdraw(db, concept_ui, pmids)
-    return reviewed(db, [concept_ui])[0]

@@ -11,6 +11,7 @@ from pnrelabel.workers.task import Task
 
 # A lesson takes time with the cube of its articles.
 MOST_DECISIONS, MOST_NEWER, MOST_POSITIVES = 1500, 700, 300
+FEWEST_NEWER = 4  # with the heading, and without it. One odd article must not decide about all the older ones
 
 
 class Newer(NamedTuple):
@@ -44,7 +45,7 @@ def _newer(task: Task, db: Connection, target: Target) -> Newer:
     scope = Scope(indexed_since=target.scope.indexed_before)
     every, positive = (task.select(scope, uis) for uis in (own_headings(target.label), frozenset(target.label.hidden)))
     count, positives = articles.count(db, every), articles.count(db, positive)
-    if positives in (0, count):  # it takes both kinds to learn a difference
+    if min(positives, count - positives) < FEWEST_NEWER:
         return NO_NEWER
     # The two samples are in one order, so the larger share has the positives of the other.
     shares = min(1, MOST_NEWER / count), min(1, MOST_POSITIVES / positives)

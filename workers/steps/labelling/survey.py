@@ -84,6 +84,8 @@ def survey(task: Task, payload: Siblings) -> None:
                 for pool in group:
                     more = np.setdiff1d(outside[pool.id], pmids) if pool.id in outside else NOTHING
                     cuts += _cut([pool.id], more, len(more), capacity)
+                    if pool.tailoring and has_screen(task) and not pool.since:  # a lesson needs a sample, host or not
+                        sample = sample or more[:: len(more) // SAMPLE_SIZE + 1].tolist()
                     its_hits = hits.get(pool.concept_ui)
                     surveyed.append(pools.Surveyed(pool.id, count + len(more), sorted(headings), sample, its_hits))
     packs = pack(((cut, len(cut.pools) * len(cut.pmids)) for cut in cuts), capacity)

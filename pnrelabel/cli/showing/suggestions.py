@@ -1,6 +1,6 @@
 """Show suggestions to people."""
 
-from pnrelabel.cli.results import Blocks
+from pnrelabel.cli.showing.results import Blocks
 from pnrelabel.output import STDOUT
 from pnrelabel.tables import Result
 

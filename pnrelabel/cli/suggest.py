@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from pnrelabel.cli import options
 from pnrelabel.cli.answer import answer
-from pnrelabel.cli.suggest import views
+from pnrelabel.cli.showing import suggestions
 from pnrelabel.models.errors import UsageError
 from pnrelabel.output import STDOUT
 from pnrelabel.tables import Result
@@ -46,7 +46,7 @@ def suggest(
         sys.stderr.writelines(f"note: {note}\n" for note in result["notes"])
         return result | ({"out": str(out)} if out else {})
 
-    answer(views.written if out else views.suggested, as_json, act)
+    answer(suggestions.written if out else suggestions.suggested, as_json, act)
 
 
 def _source(file: Path | None, text: str | None) -> Path | str:

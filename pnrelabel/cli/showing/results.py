@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pnrelabel import tables
-from pnrelabel.cli import defined
+from pnrelabel.cli.showing import defined
 from pnrelabel.tables import Result, Table
 
 if TYPE_CHECKING:
