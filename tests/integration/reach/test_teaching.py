@@ -74,10 +74,16 @@ def test_an_unsure_sheet_has_labelled_and_unlabelled_candidates_with_abstracts_a
     assert sheet[300]["abstract"] == "A randomized trial compared the drug with placebo for cognition."
 
 
-def test_an_unsure_sheet_follows_the_latest_decisions_without_a_run(user, scans):
-    assert user.sheet(OWN, unsure=True, size=10).keys().isdisjoint(CARERS)
-    user.decide(OWN, accept=CARERS[:4], reject=[*DRUGS[:4], *GENES[:4]])
-    assert not user.sheet(OWN, unsure=True, size=10).keys().isdisjoint(CARERS)
+def test_an_unsure_sheet_follows_the_latest_decisions_without_a_run(user, client, scans):
+    def asked():
+        return user.sheet(OWN, unsure=True, size=10).keys()
+
+    user.decide(OWN, accept=CARERS[:4], reject=GENES[:4])
+    before = asked()
+    user.decide(OWN, accept=GENES[:4], reject=CARERS[:4])
+    assert (after := asked()) != before
+    client.relabel(**STARTER)
+    assert asked() == after
 
 
 def test_only_a_random_sheet_counts_towards_precision(user, client, scans):

@@ -16,8 +16,8 @@ PROSPECTS = Prospects(
 )
 
 
-@pytest.mark.parametrize(("size", "pmids"), [(2, [5, 7]), (3, [3, 5, 7]), (9, [3, 5, 7, 9])])
-def test_those_nearest_to_their_threshold_are_asked_about_but_none_that_cannot_get_the_label(size, pmids):
+@pytest.mark.parametrize(("size", "pmids"), [(1, [5]), (2, [3, 5]), (3, [3, 5, 7]), (9, [3, 5, 7, 9])])
+def test_those_just_below_their_threshold_are_asked_about_but_none_that_cannot_get_the_label(size, pmids):
     assert PROSPECTS.unsure(size) == pmids
 
 
