@@ -19,6 +19,7 @@ class Limits:
 class Count(NamedTuple):
     labels: int
     host_articles: int
+    from_text: int = 0  # of its labels. They come with unindexed articles, which do not make the host grow
 
 
 class Compared(NamedTuple):
@@ -41,7 +42,7 @@ class Compared(NamedTuple):
         """A label may grow with its host. It may not shrink with it, since that is how lost articles would look."""
         old, new = self.old, self.new
         growth = max(1, new.host_articles / max(old.host_articles, 1))
-        risen = self.watched and new.labels > limits.jump_factor * growth * max(old.labels, 1)
+        risen = self.watched and new.labels - new.from_text > limits.jump_factor * growth * max(old.labels, 1)
         fallen = self.lost > 0 and new.labels < old.labels / limits.jump_factor
         return (risen or fallen) and abs(new.labels - old.labels) >= limits.jump_labels
 

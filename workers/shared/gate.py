@@ -57,7 +57,7 @@ class Gate:
 
         def compared(old: published.PublishedPool) -> Compared:
             new, watched = self._new.get(old.concept_ui), self._is_scheduled or old.concept_ui in doubted
-            count = Count(new.labels, new.host_articles) if new else Count(0, 0)
+            count = Count(new.labels, new.host_articles, new.from_text) if new else Count(0, 0)
             before = Count(old.labels, 0 if new and self._is_moved(old, new) else old.host_articles)
             asked = bool(new) and not watched and old.run_id not in alike
             if new and new.tailoring != old.tailoring and old.concept_ui not in doubted:

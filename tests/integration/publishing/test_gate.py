@@ -190,6 +190,13 @@ def test_a_partial_mesh_year_is_held_and_taking_it_away_is_enough(client, source
     assert client.relabel(weak_only=True).result()["mesh_year"] == 2026
 
 
+def test_a_day_of_unindexed_citations_is_no_jump(offer, poll, seen):
+    offer("updatefiles/26n0002.xml", *fevers([1]))
+    poll()
+    offer("updatefiles/26n0003.xml", *(citation(pmid, "Zed fever.") for pmid in range(2, 201)))
+    assert (poll().state(), len(seen())) == ("done", 200)
+
+
 def test_a_small_run_does_not_end_a_hold(client, offer, poll, seen):
     offer("baseline/26n0001.xml", *fevers(range(1, 301)))
     poll()
