@@ -66,6 +66,16 @@ def kin_of(vocabulary: Vocabulary, label: Label) -> Kin:
     return Kin(label.hosts, label.hidden, tuple(sorted(concepts)), None if known == label.concept else label.concept)
 
 
+def under_each_host(label: Label) -> list[Label]:
+    return [replace(label, hosts=(host,)) for host in label.hosts]
+
+
+def concepts_read(vocabulary: Vocabulary, label: Label) -> set[str]:
+    """Those whose hits the screen reads: its kin under each host, and the hosts' own."""
+    kin = (ui for one in under_each_host(label) for ui in kin_of(vocabulary, one).concepts)
+    return {*kin, *(vocabulary.descriptors[host].preferred.ui for host in label.hosts)}
+
+
 def concept_label(vocabulary: Vocabulary, concept_ui: str) -> Label:
     concept, host = vocabulary.concepts[concept_ui], vocabulary.holders[concept_ui]
     return Label(concept, concept.name, (host.ui,), host.name)

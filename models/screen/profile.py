@@ -1,5 +1,6 @@
 """What a sample of its host's articles says about a label. It holds for the vocabulary and the screen that made it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,6 +9,8 @@ from safetensors import numpy as safetensors
 from pnrelabel.models.screen.likeness import Spaces, Total
 from pnrelabel.models.screen.postings import Floats, Integers
 from pnrelabel.models.screen.signals import Columns
+
+HOST = "host "
 
 
 class Sample(NamedTuple):
@@ -35,19 +38,24 @@ class Likely(NamedTuple):
 class Profile(NamedTuple):
     sample: Sample
     likely: Likely
+    by_host: Mapping[str, "Profile"] = {}  # of a label with several hosts: within each that the sample has
 
     def to_bytes(self) -> bytes:
         """These are stored. A change to them needs a new SIGNALS_VERSION, which opens new pools."""
-        (pmids, spaces, total, statistics), (chances, likely_total, pulls, cohesion) = self
+        (pmids, spaces, total, statistics), (chances, likely_total, pulls, cohesion), by_host = self
         table = np.array([statistics[name] for name in sorted(statistics)])
         arrays = pmids, *spaces, *total, table, chances, *likely_total, pulls, cohesion
         named = {f"{number:02}": np.ascontiguousarray(x) for number, x in enumerate(arrays)}  # it ignores strides
+        named |= {HOST + ui: np.frombuffer(profile.to_bytes(), np.uint8) for ui, profile in by_host.items()}
         return safetensors.save(named | {"names": np.frombuffer(" ".join(sorted(statistics)).encode(), np.uint8)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        arrays = (x for _, x in sorted(safetensors.load(data).items()))
+        named = safetensors.load(data)
+        inner = {name.removeprefix(HOST): named.pop(name) for name in sorted(named) if name.startswith(HOST)}
+        arrays = (x for _, x in sorted(named.items()))
         pmids, keys, rarities, centre, *total, table, chances, by_key, vector, pulls, cohesion, names = arrays
         statistics = dict(zip(names.tobytes().decode().split(), table, strict=True))
         sample = Sample(pmids, Spaces(keys, rarities, centre), Total(*total), statistics)
-        return cls(sample, Likely(chances, Total(by_key, vector), pulls, cohesion))
+        by_host = {ui: cls.from_bytes(x.tobytes()) for ui, x in inner.items()}
+        return cls(sample, Likely(chances, Total(by_key, vector), pulls, cohesion), by_host)

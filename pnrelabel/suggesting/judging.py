@@ -10,7 +10,7 @@ import numpy as np
 from pnrelabel.db.labels import pools, reusable, reviews
 from pnrelabel.db.sql import Connection
 from pnrelabel.models.candidates import SAMPLE_SIZE, Candidates, Target, dense_descendants, own_headings, set_gold_apart
-from pnrelabel.models.label import kin_of
+from pnrelabel.models.label import concepts_read, kin_of
 from pnrelabel.models.leads.lead import FAINT, Lead
 from pnrelabel.models.screen.chances import from_text, within_host
 from pnrelabel.models.screen.named_only import named_only
@@ -123,9 +123,8 @@ class Judge:
 
     def _candidates(self, targets: list[Target], headings: frozenset[str]) -> Candidates:
         """The articles with one of the headings or a lead. A lead that names its concept is a hit too."""
-        label, descriptors = targets[0].label, self._kit.vocabulary.descriptors
-        uis = *kin_of(self._kit.vocabulary, label).concepts, descriptors[label.hosts[0]].preferred.ui
-        reasons = {ui: self._hits[ui] for ui in uis}
+        label = targets[0].label
+        reasons = {ui: self._hits[ui] for ui in concepts_read(self._kit.vocabulary, label)}
         pmids = set[int]().union(*(self._indexed.get(heading, ()) for heading in headings))
         for ui in (target.label.ui for target in targets):
             pmids.update(leads := self._leads[ui])

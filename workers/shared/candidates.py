@@ -8,7 +8,7 @@ from pnrelabel.db.corpus import heading_counts as stored_counts
 from pnrelabel.db.labels.pools import Pool
 from pnrelabel.db.sql import Connection, Numbers
 from pnrelabel.models.candidates import Candidates, Scope, Target, dense_descendants, own_headings, set_gold_apart
-from pnrelabel.models.label import Label, kin_of
+from pnrelabel.models.label import Label, concepts_read
 from pnrelabel.workers.facts import Matching
 from pnrelabel.workers.task import Task
 
@@ -105,8 +105,8 @@ def load_candidates(
     If they are to be `screened`, CO's verdicts are also loaded for their hosts' other concepts.
     """
     label, matching, concepts = labels[0], task.facts[Matching], {label.ui for label in labels}
-    for kin in {kin_of(task.vocabulary, label) for label in labels} if screened else ():
-        concepts |= {*kin.concepts, task.vocabulary.descriptors[kin.hosts[0]].preferred.ui}
+    if screened:
+        concepts.update(*(concepts_read(task.vocabulary, label) for label in labels))
     batch = articles.load(db, pmids, matching.through, text)
     reasons = occurrences.reasons(db, matching.id, concepts, batch)
     if scope.documents:  # the generator's own CO, where its file has it

@@ -201,3 +201,17 @@ def test_a_rare_word_counts_for_more_of_its_term():
 
 def test_other_headings_count_but_the_hosts_and_the_gold_do_not():
     assert (signals()["term_in_headings"] > 0).tolist() == [False, False, True, False, False, True]
+
+
+def test_a_label_with_two_hosts_is_judged_within_each_also_from_a_stored_profile():
+    of_other = [Article(7 + n, f"Mosquitoes in pond {n}", "Larvae were counted.", ("D4",)) for n in range(3)]
+    read = reading([replace(a, headings=("D1",)) for a in ARTICLES] + of_other)
+
+    def chances(hosts, rows):
+        label = stand_in(VOCABULARY, "D2", hosts)
+        family = FamilyScreen(SCREEN, read, kin_of(VOCABULARY, label))
+        stored = Profile.from_bytes(family.profiles([label], rows)[0].to_bytes())
+        return family.probabilities([label], [stored], rows)[0].tolist()
+
+    apart = chances(("D1",), ALL) + chances(("D4",), [6, 7, 8])
+    assert chances(("D1", "D4"), list(range(9))) == pytest.approx(apart)

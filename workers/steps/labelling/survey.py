@@ -6,6 +6,7 @@ Those items are added as each survey ends, and not by a later step, so that the 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -138,7 +139,11 @@ def _of_host(task: Task, pool: Pool) -> articles.Selected:
 
 
 def _sample(task: Task, db: Connection, pool: Pool) -> list[int]:
-    return articles.sample(db, _of_host(task, pool), SAMPLE_SIZE)
+    """Each host has an equal share, since each gets a profile. A hidden heading counts as the first."""
+    target, (first, *others) = pool.target, pool.hosts
+    each = [frozenset([first, *target.label.hidden]), *(frozenset([host]) for host in others)]
+    drawn = (articles.sample(db, task.select(target.scope, uis), SAMPLE_SIZE // len(each)) for uis in each)
+    return list(dict.fromkeys(chain.from_iterable(drawn)))
 
 
 def _cut(pool_ids: list[int], pmids: Numbers, candidates: int, capacity: int) -> Iterator[Cut]:
