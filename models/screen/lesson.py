@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 SUREST = 0.002  # the screen is never further than this from doubt, or no answer could correct it
 # Prior deviations of the weights. Words and headings each make a row of length 1, and so does the vector.
 OF_KEYS, OF_VECTOR = 1.8, 3.3
-OF_BIAS, OF_HIT, OF_LOGIT, OF_NEWER = 1.6, 0.9, 0.35, 0.7
+OF_BIAS, OF_HIT, OF_LOGIT, OF_OUTSIDE, OF_NEWER = 1.6, 0.9, 0.35, 1.0, 0.7
 
 
 class Described(NamedTuple):
@@ -37,10 +37,8 @@ class Described(NamedTuple):
         usual = np.concatenate([sample.total.keys[:-1] * OF_KEYS, sample.total.vector * OF_VECTOR]) / len(sample.pmids)
         content = hstack([keys * OF_KEYS, csr_array(vectors * OF_VECTOR)], format="csr")
         logits = logit(np.clip(chances, SUREST, 1 - SUREST))
-        # The screen and the text pass are wrong in their own ways, so each gets its own bias and slope.
-        bias_and_slope = np.column_stack([np.full(len(hit), OF_BIAS), logits * OF_LOGIT])
-        by_model = (bias_and_slope * is_its[:, None] for is_its in (~outside, outside))
-        return cls(content, usual, np.column_stack([*by_model, hit * OF_HIT, newer * OF_NEWER]), logits)
+        traits = np.ones(len(hit)) * OF_BIAS, hit * OF_HIT, logits * OF_LOGIT, outside * OF_OUTSIDE, newer * OF_NEWER
+        return cls(content, usual, np.column_stack(traits), logits)
 
 
 class Lesson(NamedTuple):

@@ -126,23 +126,33 @@ class Appraisal:
 
     @cached_property
     def taught(self) -> "Taught | None":
-        """What decisions, examples and NLM's newer articles teach a tailored pool."""
+        """What a tailored pool learns: first from NLM's newer articles, and then from decisions and examples."""
         from pnrelabel.models.screen.lesson import Described, Lesson
         from pnrelabel.models.screen.taught import Taught
 
-        material, loaded = self._material, self.loaded
-        if not material or not (rows := loaded.rows(material.pmids - self._ruled_out)):
+        if not (material := self._material):
             return None
-        pmids = np.array(loaded.pmids)[rows]
-        is_newer = np.isin(pmids, [*material.newer.sample, *material.newer.positives])
+        from_newer = self._from_newer(material.newer)
+        if not (rows := self.loaded.rows({*material.decisions, *material.examples} - self._ruled_out)):
+            return from_newer
         (odds,) = self._untaught([self._first], rows)
-        if is_newer.any():  # the concept may be commoner in their time, which a profile of their own allows for
-            (in_their_time,) = self._untaught([self._first], rows, loaded.rows(material.newer.sample))
-            odds.chances[is_newer] = in_their_time.chances[is_newer]
-        is_example = np.isin(pmids, list(material.examples))
-        usual = zip(pmids.tolist(), (loaded.gold[rows] | is_example).tolist(), strict=True)
-        answers = np.array([material.decisions.get(pmid, answer) for pmid, answer in usual])
+        odds = self._shifted(odds, rows, from_newer) if from_newer else odds
+        pmids, (seen, sample) = odds.candidates.pmids, self._screening.rows(odds.pool, rows)
+        described = Described.of(seen, sample, odds.chances, odds.hit, odds.is_outside, np.zeros(len(rows), bool))
+        answers = np.array([material.decisions.get(pmid, True) for pmid in pmids])
+        lesson = Lesson.learn(described, answers, np.isin(pmids, list(material.examples)), np.zeros(len(rows)))
+        return Taught(lesson, sample, dict(zip(pmids, lesson.left_out.tolist(), strict=True)), builds_on=from_newer)
+
+    def _from_newer(self, newer: teaching.Newer) -> "Taught | None":
+        """The concept may be commoner in their time, which a profile of their own allows for."""
+        from pnrelabel.models.screen.lesson import Described, Lesson
+        from pnrelabel.models.screen.taught import Taught
+
+        if not (rows := self.loaded.rows({*newer.sample, *newer.positives} - self._ruled_out)):
+            return None
+        (odds,) = self._untaught([self._first], rows, self.loaded.rows(newer.sample))
         seen, sample = self._screening.rows(odds.pool, rows)
-        described = Described.of(seen, sample, odds.chances, odds.hit, odds.is_outside, is_newer)
-        lesson = Lesson.learn(described, answers, is_example & ~is_newer, is_newer * material.newer.surplus)
-        return Taught(lesson, sample, dict(zip(pmids.tolist(), lesson.left_out.tolist(), strict=True)))
+        each = np.ones(len(rows), bool)
+        described = Described.of(seen, sample, odds.chances, odds.hit, odds.is_outside, each)
+        lesson = Lesson.learn(described, odds.candidates.gold, ~each, each * newer.surplus)
+        return Taught(lesson, sample, {}, is_from_newer=True)
