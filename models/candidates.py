@@ -27,6 +27,7 @@ class Scope:
     completed_to: date | None = None
     indexed_since: int | None = None  # leave out articles known to be from before this year
     indexed_before: int | None = None  # leave out articles known to be from this year or later
+    dated: bool = False  # only articles that have a year
     documents: int | None = None  # only the articles of this loaded RetroBM file
 
 

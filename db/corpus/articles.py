@@ -77,6 +77,7 @@ class Selected:
             "a.completed <= :completed_to": self.scope.completed_to,
             f"coalesce({YEAR_INDEXED}, 9999) >= :indexed_since": self.scope.indexed_since,
             f"coalesce({YEAR_INDEXED}, 0) < :indexed_before": self.scope.indexed_before,
+            f"coalesce({YEAR_INDEXED}) IS NOT NULL": self.scope.dated,
             "a.pmid IN (SELECT pmid FROM retrobm_documents WHERE file_id = :documents)": self.scope.documents,
         }
         return " AND ".join(condition for condition, wanted in conditions.items() if wanted)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pnrelabel.db.corpus import precedence
 from pnrelabel.db.sql import Connection, column, execute, value
 
 PART_BITS = 11  # a part is 2,048 records
@@ -92,8 +93,14 @@ def forget_before(db: Connection, part: int) -> None:
     """Give up the states before this one, with what was computed for their records alone."""
     execute(db, "UPDATE corpus SET kept_from = :part WHERE kept_from < :part", part=part)
     execute(db, "CREATE TEMPORARY TABLE forgotten (pmid int, part int, digest bigint) ON COMMIT DROP")
-    query = """WITH gone AS (DELETE FROM former WHERE until <= :part RETURNING pmid, part, digest, live)
-               INSERT INTO forgotten SELECT pmid, part, digest FROM gone WHERE live"""
+    # A user's own record cannot be fetched again, so it stays while the file that displaced it can still be mended.
+    mendable = f"""SELECT id FROM (SELECT id, (counts->>'series')::int AS series FROM files) file, corpus
+                   WHERE {precedence.is_nlms("file")} AND series >= baseline"""
+    query = f"""WITH gone AS (
+                    DELETE FROM former f WHERE until <= :part
+                    AND ({precedence.is_nlms("f")} OR displaced_by NOT IN ({mendable}))
+                    RETURNING pmid, part, digest, live)
+                INSERT INTO forgotten SELECT pmid, part, digest FROM gone WHERE live"""
     if execute(db, query, part=part).rowcount:
         for table, key in (("occurrences", "part"), ("leads", "part"), ("scores", "digest")):
             execute(

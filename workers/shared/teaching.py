@@ -42,7 +42,7 @@ def material(task: Task, db: Connection, target: Target) -> Material:
 
 
 def _newer(task: Task, db: Connection, target: Target) -> Newer:
-    scope = Scope(indexed_since=target.scope.indexed_before)
+    scope = Scope(indexed_since=target.scope.indexed_before, dated=True)  # an undated article counts as older
     every, positive = (task.select(scope, uis) for uis in (own_headings(target.label), frozenset(target.label.hidden)))
     count, positives = articles.count(db, every), articles.count(db, positive)
     if min(positives, count - positives) < FEWEST_NEWER:

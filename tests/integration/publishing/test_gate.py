@@ -250,17 +250,18 @@ def test_a_rollback_stops_where_the_scheduler_has_pruned(settings, client, load,
     assert seen() == [1, 2, 3]
 
 
-def test_a_file_that_is_mended_after_pruning_still_gives_back_what_it_displaced(client, offer, poll, seen):
+def test_a_file_that_is_mended_after_pruning_still_gives_back_what_it_displaced(client, load, offer, poll, seen):
     offer("baseline/26n0001.xml", *fevers([1, 2]))
+    load(*fevers([4]))
     poll()
-    offer("updatefiles/26n0002.xml", *fevers([1], "Wrong."), deletion(2))
+    offer("updatefiles/26n0002.xml", *fevers([1, 4], "Wrong."), deletion(2))
     poll()
     client.prune(keep=0)
-    assert sql(client, "SELECT count(*) FROM former") == [(0,)]
+    assert sql(client, "SELECT pmid FROM former") == [(4,)]
     offer("updatefiles/26n0002.xml", *fevers([3]))
     poll()
     poll()
-    assert seen() == [1, 2, 3]
+    assert seen() == [1, 2, 3, 4]
 
 
 def test_a_doubted_run_by_hand_says_why_and_how_to_publish_it(settings, client, load, seen):
