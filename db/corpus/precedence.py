@@ -30,7 +30,7 @@ def rank(row: str) -> str:
 
 def listed(winner: str, loser: str, stored: str) -> str:
     """The column `listed` of the stored one of the two, once they have met."""
-    return f"""CASE WHEN {loser}.series = {winner}.series THEN {stored}.listed
+    return f"""CASE WHEN {loser}.series IN ({winner}.series, {TAKEN_BACK}) THEN {stored}.listed
                     ELSE greatest({stored}.listed, CASE WHEN {is_nlms(loser)} THEN {loser}.series ELSE 0 END) END"""
 
 

@@ -178,6 +178,17 @@ def test_a_mended_update_takes_back_what_the_wrong_one_did(client, offer, poll, 
     assert seen()[-1] == 777
 
 
+def test_a_citation_that_only_two_wrong_files_had_is_taken_back_twice(client, offer, poll, seen):
+    offer("baseline/26n0001.xml", *fevers([1]))
+    for number in (2, 3):
+        offer(f"updatefiles/26n000{number}.xml", *fevers([9], f"Zed fever {number}."))
+        poll()
+        client.prune(keep=0)
+        offer(f"updatefiles/26n000{number}.xml", *fevers([number]))
+        poll()
+    assert seen() == [1, 2, 3]
+
+
 def test_a_partial_mesh_year_is_held_and_taking_it_away_is_enough(client, source, offer, poll, seen):
     offer("baseline/26n0001.xml", *fevers([1, 2]), citation(5, "Wye ache.", WYE.ui))
     poll()

@@ -92,6 +92,18 @@ def test_newer_articles_teach_it_what_its_name_does_not_say(user, client, new_ye
     assert taught[700] < min(0.1, untaught[700])
 
 
+def test_an_undated_article_is_labelled_and_not_taken_for_a_newer_one_that_lacks_it(user, client, new_year):
+    pods, pipes = ("Flavoured pods", "Pupils bought mango cartridges."), ("Clay pipes", "Sailors burnt shag on deck.")
+    user.load(*topic(800, *pods, VAPING, year=2022), *topic(900, *pipes, SMOKING, year=2022))
+
+    def score(year):
+        user.load(*topic(600, *pods, SMOKING, year=year))
+        client.backfill(["Vaping"], fresh=True, **EVERY_SCORE)
+        return user.scores("Vaping")[600]
+
+    assert score(None) == pytest.approx(score(2015), abs=1e-3)
+
+
 def test_it_lasts_through_whole_runs_years_and_pruning_and_follows_the_old_articles(user, client, new_year):
     user.load(vaping(12, SMOKING), vaping(13, SMOKING))
     client.backfill(year=2021, **WEAK)
