@@ -69,7 +69,9 @@ def test_two_schedulers_publish_one_run_for_a_new_year_and_an_update(settings, n
 
         assert [(run["mesh_year"], run["published"]) for run in client.runs()] == [(2027, True), (2026, False)]
         assert [row[:2] for row in exported(client)] == [
-            (FEVER, "1"),
+            (FEVER, "1"),  # back-filled: these articles have no date, and so count as older
+            (FEVER, "3"),
+            (FEVER, "4"),
             (CHILL, "1"),
             (CHILL, "4"),
             (ITCH, "3"),

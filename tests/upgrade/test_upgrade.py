@@ -120,7 +120,7 @@ def test_an_unfinished_run_that_has_other_steps_now_says_so_and_changes_no_label
         with pytest.raises(JobError, match="give its command again"):
             client.job(then["run"]).wait()
         assert client.show_run(then["run"])["state"] == "cancelled"
-        assert client.status()["labels"] == then["labels"] | {"text": 0}
+        assert {"text": 0} | client.status()["labels"] == {"text": 0} | then["labels"]
 
 
 def test_its_command_then_ends_as_in_a_new_store(released, upgraded, tiny_changes, finished_run, tmp_path):
